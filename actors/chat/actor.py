@@ -1,0 +1,27 @@
+"""One Telegram chat with all its topics, or the terminals."""
+
+import time
+
+from actors.chat import dispatch, window
+from actors.chat.chat import Chat
+from actors.chat.features import FEATURES
+from actors.system.shell import Shell
+from messages.base import Message
+
+
+class ChatActor(Shell):
+    linger = 600.0
+
+    def started(self) -> None:
+        self._chat = Chat(self.config, self.invocation, self.store, self.post, FEATURES)
+
+    def handle(self, message: Message) -> None:
+        self._chat.config, self._chat.now = self.config, time.time()
+        dispatch.receive(self._chat, message)
+
+    def due(self) -> float | None:
+        return window.due(self._chat)
+
+    def tick(self) -> None:
+        self._chat.now = time.time()
+        window.close_due(self._chat)

@@ -1,0 +1,72 @@
+"""All that commands and routing know of a chat, and their ways to answer."""
+
+from collections.abc import MutableMapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from actors.chat.feature import Command, Feature
+from actors.chat.prefs import Preferences, Prefs
+from actors.chat.state import Draft, Flag, Offer, OpenSession, Run
+from actors.system.store import keep_newest
+from config.settings import Config
+from messages.base import Message
+from messages.content import Piece, text
+from messages.incoming import Input
+from messages.runs import Catalogue, SessionRef, TextAwaited
+from messages.screen import Show
+from messages.system import Invocation
+
+KEPT_OFFERS = 200
+
+V = TypeVar("V", bound=BaseModel)
+
+
+class Tables(Protocol):
+    def table(self, kind: str, model: type[V]) -> MutableMapping[str, V]: ...
+
+
+class Post(Protocol):
+    def __call__(self, message: Message, to: str | None = None) -> None: ...
+
+
+class Chat:
+    def __init__(
+        self,
+        config: Config,
+        invocation: Invocation,
+        store: Tables,
+        post: Post,
+        features: Sequence[Feature],
+    ) -> None:
+        self.config, self.invocation, self.features = config, invocation, features
+        self.table, self.post = store.table, post
+        self.now = 0.0
+        self.prefs = Preferences(store.table("prefs", Prefs))
+        self.drafts = store.table("drafts", Draft)
+        self.runs = store.table("runs", Run)  # by turn id
+        self.sessions = store.table("sessions", SessionRef)  # what a plain message continues
+        self.open_sessions = store.table("open_sessions", OpenSession)  # by runner
+        self.questions = store.table("questions", TextAwaited)  # by subject
+        self.offers = store.table("offers", Offer)
+        self.catalogues = store.table("catalogues", Catalogue)  # by engine
+        self.flags = store.table("flags", Flag)
+
+    @property
+    def commands(self) -> dict[str, Command]:
+        return {command.name: command for feature in self.features for command in feature.commands}
+
+    def reply(self, to: Input, body: Piece, **details: Any) -> None:
+        """`details` are fields of `Show`. Replying again with the same key edits the reply."""
+        show = Show(key=f"reply:{to.id}", place=to.place, body=text(body), reply_to=to.message_id)
+        self.post(show.but(**details))
+
+    def announce(self, news: object) -> None:
+        for feature in self.features:
+            if listener := feature.listeners.get(type(news)):
+                listener(self, news)
+
+    def offer(self, offer_id: str, offer: Offer) -> None:
+        """For a button whose data is `run:<offer_id>`."""
+        self.offers[offer_id] = offer
+        keep_newest(self.offers, KEPT_OFFERS)

@@ -1,0 +1,161 @@
+"""Starting, stopping and forgetting work: /cancel, /new, /continue, /shell, /steer and /queue."""
+
+from functools import partial
+
+from actors.chat import dispatch, routing, runs, window
+from actors.chat.chat import Chat
+from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
+from actors.chat.options import Context, options_for
+from messages.base import Frozen, Place, short_id
+from messages.incoming import Said, Tapped
+from messages.runs import Cancel, Prompt, Release, SessionRef
+from messages.screen import Amend
+
+DOUBLE_SEND_SECONDS = 1.0
+NOT_RUNNING = "nothing is currently running for that message."
+
+
+class Moment(Frozen):
+    at: float = 0
+
+
+def cancel(chat: Chat, said: Said, _arguments: str) -> str | None:
+    latest, scope = chat.table("cancels", Moment), str(said.place.thread_id)
+    previous, latest[scope] = latest.get(scope, Moment()), Moment(at=chat.now)
+    if said.replied:
+        return (
+            None if _cancel_turn(chat, routing.turn_replied_to(chat, said) or "") else NOT_RUNNING
+        )
+    if chat.now - previous.at < DOUBLE_SEND_SECONDS:
+        return None
+    here = {key: run for key, run in chat.runs.items() if _is_here(run.prompt.place, said.place)}
+    candidates = [key for key, run in here.items() if run.has_begun] or list(here)
+    if len(candidates) > 1:
+        return "several runs are under way here; reply /cancel to the one that should stop."
+    if candidates:
+        runs.cancel(chat, candidates[0])
+        return None
+    chat.announce(clearing := Clearing(said, is_new=False))
+    idle = [name for name, open_ in chat.open_sessions.items() if _is_here(open_.place, said.place)]
+    for runner in idle:
+        chat.post(Cancel(runner=runner))
+    stopped = f"❌ cancelled {' and '.join(clearing.stopped)}" if clearing.stopped else None
+    return (
+        f"{stopped or 'nothing running in this chat'}{' — closed the idle session' * bool(idle)}."
+    )
+
+
+def cancel_by_button(chat: Chat, _tap: Tapped, turn_id: str) -> str:
+    return "Cancelling…" if _cancel_turn(chat, turn_id) else NOT_RUNNING
+
+
+def new(chat: Chat, said: Said, _arguments: str) -> str:
+    mine = routing.conversation(chat, said.place, said.sender)
+    stopped = [
+        key
+        for key, run in chat.runs.items()
+        if routing.conversation(chat, run.prompt.place, run.prompt.sender) == mine
+    ]
+    for key in reversed(stopped):  # the queued ones first, or they would start
+        runs.cancel(chat, key)
+    for runner, session in chat.open_sessions.items():
+        if routing.conversation(chat, session.place, session.sender) == mine:
+            chat.post(Cancel(runner=runner, reason="new session started"))
+    for key in [key for key in chat.sessions if key.startswith(mine)]:
+        del chat.sessions[key]
+    chat.announce(Clearing(said, is_new=True))
+    is_personal = not mine.endswith("//")
+    scope = (
+        "you in this chat" if is_personal else "this topic" if said.place.thread_id else "this chat"
+    )
+    return f"🧹 {'cancelled run and ' * bool(stopped)}cleared stored sessions for {scope}."
+
+
+def continue_latest(chat: Chat, said: Said, arguments: str) -> None:
+    prompt = routing.compose(chat, said.but(text=arguments, replied=None))
+    engine, folder = prompt.session.engine, prompt.options.folder
+    # The latest is the one at work, and a second process must not open it.
+    busy = (run.prompt.session for run in chat.runs.values())
+    session = next((ref for ref in busy if (ref.engine, ref.folder) == (engine, folder)), None)
+    if not session:
+        session = SessionRef(engine=engine, folder=folder, origin=said.id, start="latest")
+        for runner in chat.open_sessions:
+            chat.post(Release(runner=runner))
+    window.add(chat, said, prompt.but(session=session))
+
+
+def shell(chat: Chat, said: Said, command: str) -> None:
+    if not command:
+        raise RefusalError("usage: /shell <command>, such as /shell git status")
+    prompt = routing.compose(chat, said.but(text=""), engine="shell")
+    runs.start(chat, prompt.but(text=command))
+
+
+def follow_up(mode: str, chat: Chat, said: Said, words: str) -> str | None:
+    if words:
+        prompt = routing.compose(chat, said.but(text=words))
+        window.add(chat, said, prompt.but(steer=mode == "steer"))
+        return None
+    chat.prefs.change(said.place, followup_mode=mode)
+    effect = "join the current run" if mode == "steer" else "wait for the current run to end"
+    return f"↪️ Follow-up mode: {mode}. Messages sent during a run now {effect}."
+
+
+def take_offer(chat: Chat, tap: Tapped, offer_id: str) -> str:
+    if not (offer := chat.offers.get(offer_id)):
+        return "This button has expired"
+    if offer.said:
+        dispatch.hear(chat, offer.said.but(sent_at=chat.now), may_answer=False)
+    elif offer.prompt:
+        runs.start(chat, _taken_over(chat, tap, offer.prompt))
+    del chat.offers[offer_id]
+    if offer.key:
+        chat.post(Amend(key=offer.key, place=tap.place, label="offer", clears_buttons=True))
+    return "Running once"
+
+
+def _taken_over(chat: Chat, tap: Tapped, prompt: Prompt) -> Prompt:
+    """Whoever taps is there to attend it, under today's settings."""
+    old = prompt.options
+    context = Context(old.folder, old.project, old.branch)
+    routing.require_runnable(chat, old.engine, context)
+    return prompt.but(
+        id=short_id(prompt.id, tap.id),
+        options=options_for(chat, prompt.place, old.engine, context),
+        sender=tap.sender,
+        received_at=chat.now,
+        unattended=False,
+    )
+
+
+def _cancel_turn(chat: Chat, turn_id: str) -> bool:
+    if turn_id in chat.runs:
+        runs.cancel(chat, turn_id)
+        return True
+    drafts = window.drop(chat, lambda prompt: prompt.id == turn_id)
+    for draft in drafts:
+        chat.post(draft.prompt.dropped("", head=f"cancelled · {draft.prompt.options.engine}"))
+    return bool(drafts)
+
+
+def _is_here(place: Place, here: Place) -> bool:
+    return (place.thread_id, place.client) == (here.thread_id, here.client)
+
+
+def _is_bare(arguments: str) -> bool:
+    return not arguments
+
+
+FEATURE = Feature(
+    commands=(
+        Command("cancel", "stop the current run", cancel, drops_window=True),
+        Command("new", "start a fresh session", new, drops_window=True),
+        Command(
+            "continue", "resume this folder's latest session", continue_latest, drops_window=True
+        ),
+        Command("shell", "run a shell command", shell, needs_admin=always),
+        Command("steer", "add to the current run", partial(follow_up, "steer"), _is_bare),
+        Command("queue", "wait for the current run", partial(follow_up, "queue"), _is_bare),
+    ),
+    taps=(Tap("cancel", cancel_by_button), Tap("run", take_offer)),
+)

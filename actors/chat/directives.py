@@ -1,0 +1,79 @@
+"""What a message says about where it should run: directives, resume lines and context lines."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from actors.chat.feature import RefusalError
+from config.engines import Engine
+
+LEADING_TOKEN = re.compile(r"\s*([/@])(\S+)")
+CONTEXT_LINE = re.compile(
+    r"(?im)^\W{0,4}(?:dir|ctx): *([\w.-]+)(?: +@ *([^\s|`]+))?`?(?: \|.*)? *$"
+)
+COMMAND = re.compile(r"\s*/(\w+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
+SESSION_ID = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w/~.][^\s`]*))"""
+
+
+@dataclass(frozen=True)
+class Directives:
+    text: str
+    engine: str | None = None
+    project: str | None = None
+    branch: str | None = None
+
+
+@dataclass(frozen=True)
+class Resume:
+    engine: str
+    session_id: str
+
+
+def parse(text: str, engines: Collection[str], projects: Collection[str]) -> Directives:
+    """`/engine`, `/project` and `@branch`, in any order, at the start of the first line."""
+    found: dict[str, str] = {}
+    position = 0
+    while (token := LEADING_TOKEN.match(text, position)) and not (found and "\n" in token[0]):
+        name = token[2].partition("@")[0].lower()
+        if token[1] == "@":
+            kind, name = "branch", token[2]
+        elif name in engines or name in projects:
+            kind = "engine" if name in engines else "project"
+        else:
+            break
+        if kind in found:
+            raise RefusalError(
+                f"error: multiple {'@branch' if kind == 'branch' else kind} directives"
+            )
+        found[kind], position = name, token.end()
+    return Directives(text[position:].lstrip() if found else text, **found)
+
+
+def command_of(text: str) -> tuple[str, str] | None:
+    """The name in lower case, and the arguments."""
+    found = COMMAND.fullmatch(text)
+    return (found[1].lower(), (found[2] or "").strip()) if found else None
+
+
+def take_resume(text: str, engines: Iterable[Engine]) -> tuple[str, Resume | None]:
+    """The text without its resume lines, and the last of them."""
+    patterns = {
+        engine.name: re.compile(rf"(?i)\W{{0,6}}{engine.resume_pattern}[ =]+{SESSION_ID}`?\s*")
+        for engine in engines
+        if engine.resume_pattern
+    }
+    kept, resume = [], None
+    for line in text.split("\n"):
+        typed = line.replace("—", "--")  # as phones correct it
+        matches = ((name, pattern.fullmatch(typed)) for name, pattern in patterns.items())
+        if hit := next(((name, found) for name, found in matches if found), None):
+            resume = Resume(hit[0], next(filter(None, hit[1].groups()[-3:])))
+        else:
+            kept.append(line)
+    return ("\n".join(kept).strip() if resume else text), resume
+
+
+def context_of(text: str) -> tuple[str, str | None] | None:
+    """The project and branch that the last context line names."""
+    found = CONTEXT_LINE.findall(text)
+    return (found[-1][0].lower(), found[-1][1] or None) if found else None

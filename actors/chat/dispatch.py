@@ -1,0 +1,112 @@
+"""What a message or a tap is: a command, an answer to a request, or a prompt."""
+
+import re
+
+from actors.chat import directives, routing, runs, window
+from actors.chat.chat import Chat
+from actors.chat.feature import Command, RefusalError
+from actors.chat.state import Offer
+from messages.base import Message
+from messages.incoming import CheckAdmin, Said, Tapped
+from messages.phrases import counted, duration
+from messages.runs import Chosen, NotAnAnswer
+from messages.screen import Button, Toast
+
+STALE_SECONDS = 15 * 60
+
+
+def receive(chat: Chat, message: Message) -> None:
+    chat.announce(message)
+    match message:
+        case Said() if message.sent_at and chat.now - message.sent_at > STALE_SECONDS:
+            _offer_to_run(chat, message)
+        case Said():
+            hear(chat, message)
+        case NotAnAnswer():
+            hear(chat, message.said, may_answer=False)
+        case Tapped():
+            _tap(chat, message)
+        case _:
+            runs.track(chat, message)
+
+
+def hear(chat: Chat, said: Said, *, may_answer: bool = True) -> None:
+    name, arguments = (not said.forwarded and directives.command_of(said.text)) or ("", "")
+    slip = re.fullmatch(r"\.(\w+)(\s.*)?", said.text, re.DOTALL)
+    try:
+        if command := chat.commands.get(name):
+            _obey(chat, said, command, arguments)
+        elif slip and slip[1].lower() in chat.commands and not said.forwarded:
+            chat.reply(said, f"Did you mean /{slip[1].lower()}?")
+        elif said.upload:
+            raise RefusalError("Files and voice notes are not supported; send text.")
+        elif may_answer and not said.forwarded and (answer := _as_answer(chat, said)):
+            chat.post(answer)
+        else:
+            window.add(chat, said, routing.compose(chat, said))
+    except RefusalError as refusal:
+        chat.reply(said, str(refusal))
+
+
+def _obey(chat: Chat, said: Said, command: Command, arguments: str) -> None:
+    if command.needs_admin(arguments) and not _is_admin(chat, said, f"/{command.name}"):
+        return
+    if command.drops_window:
+        _drop_window(chat, said, command)
+    else:
+        window.close(chat, said)
+    if reply := command.run(chat, said, arguments):
+        chat.reply(said, reply)
+
+
+def _drop_window(chat: Chat, said: Said, command: Command) -> None:
+    for draft in window.drop(chat, lambda p: (p.place, p.sender) == (said.place, said.sender)):
+        what = counted(len(draft.fragments), "message")
+        words = f"🗑️ Dropped {what} sent just before /{command.name}. Send again if still needed."
+        chat.post(draft.prompt.dropped(words))
+
+
+def _is_admin(chat: Chat, given: Said | Tapped, what: str) -> bool:
+    """False while Telegram is being asked; the input then comes again."""
+    if not given.place.is_group or given.is_admin:
+        return True
+    if given.is_admin is False:
+        raise RefusalError(f"{what} is restricted to group admins.")
+    chat.post(CheckAdmin(input=given))
+    return False
+
+
+def _as_answer(chat: Chat, said: Said) -> Chosen | None:
+    """A reply to a request's message, or any text while a question is open here."""
+    if said.replied:
+        requests = (Chosen.of(data, said) for data in said.replied.buttons)
+        if request := next(filter(None, requests), None):
+            return request
+    for question in chat.questions.values():
+        if question.place == said.place and question.only_from in (None, said.sender):
+            return Chosen(runner=question.runner, subject=question.subject, input=said)
+    return None
+
+
+def _tap(chat: Chat, tap: Tapped) -> None:
+    if chosen := Chosen.of(tap.data, tap):
+        chat.post(chosen)
+        return
+    verb, _, argument = tap.data.partition(":")
+    handlers = (each for feature in chat.features for each in feature.taps if each.verb == verb)
+    toast: str | None = "This button has expired"
+    try:
+        if handler := next(handlers, None):
+            if handler.needs_admin(argument) and not _is_admin(chat, tap, "This"):
+                return
+            toast = handler.run(chat, tap, argument)
+    except RefusalError as refusal:
+        toast = str(refusal)
+    chat.post(Toast(place=tap.place, tap_id=tap.tap_id, text=toast or ""))
+
+
+def _offer_to_run(chat: Chat, said: Said) -> None:
+    key = f"stale:{said.id}"
+    chat.offer(said.id, Offer(key=key, said=said))
+    words = f"⏸ This was sent {duration(chat.now - said.sent_at)} ago, while the bridge was down."
+    chat.reply(said, words, key=key, buttons=((Button(label="▶️ Run", data=f"run:{said.id}"),),))

@@ -1,0 +1,63 @@
+"""What a chat or a topic has set for itself. The nearest level that says something wins."""
+
+from collections.abc import MutableMapping
+from typing import Literal, TypeVar
+
+from messages.base import Frozen, Place
+
+CHAT_LEVEL = "chat"
+
+T = TypeVar("T", bound=Frozen)
+
+
+class EnginePrefs(Frozen):
+    model: str | None = None
+    reasoning: str | None = None
+    permission_mode: str | None = None
+    ask_questions: bool | None = None
+    diff_preview: bool | None = None
+    show_api_cost: bool | None = None
+    show_subscription_usage: bool | None = None
+    show_resume_line: bool | None = None
+    budget_enabled: bool | None = None
+    budget_auto_cancel: bool | None = None
+    loop_enabled: bool | None = None
+
+
+class Prefs(Frozen):
+    default_engine: str | None = None
+    followup_mode: Literal["queue", "steer"] | None = None
+    verbosity: Literal["compact", "verbose"] | None = None
+    engines: dict[str, EnginePrefs] = {}
+
+
+class Preferences:
+    def __init__(self, levels: MutableMapping[str, Prefs]) -> None:
+        self._levels = levels
+
+    def at(self, place: Place) -> Prefs:
+        """The topic's own if `place` is one, else the chat's."""
+        return self._levels.get(_level(place)) or Prefs()
+
+    def resolved(self, place: Place) -> Prefs:
+        return overlaid(self.at(place.but(thread_id=None)), self.at(place))
+
+    def for_engine(self, place: Place, engine: str) -> EnginePrefs:
+        levels = (self.at(place.but(thread_id=None)), self.at(place))
+        return overlaid(*(level.engines.get(engine, EnginePrefs()) for level in levels))
+
+    def change(self, place: Place, **changes: object) -> None:
+        self._levels[_level(place)] = self.at(place).but(**changes)
+
+    def change_engine(self, place: Place, engine: str, **changes: object) -> None:
+        engines = self.at(place).engines
+        changed = engines.get(engine, EnginePrefs()).but(**changes)
+        self.change(place, engines=engines | {engine: changed})
+
+
+def overlaid(under: T, over: T) -> T:
+    return under.but(**{name: value for name, value in over if value is not None})
+
+
+def _level(place: Place) -> str:
+    return f"topic:{place.thread_id}" if place.thread_id else CHAT_LEVEL

@@ -1,0 +1,46 @@
+"""What a chat stores."""
+
+from messages.base import Frozen, Place
+from messages.incoming import Said
+from messages.runs import Prompt
+
+
+class Run(Frozen):
+    """A prompt that has gone to its runner and has not finished, or a turn of the agent's own."""
+
+    prompt: Prompt
+    runner: str
+    has_begun: bool = False
+    has_reached_engine: bool = False
+
+
+class Fragment(Frozen):
+    message_id: int | None
+    text: str
+
+
+class Draft(Frozen):
+    """A prompt in its merge window."""
+
+    prompt: Prompt  # its text is what follows the fragments: the message that it replies to
+    fragments: tuple[Fragment, ...]
+    replies_to: int | None = None
+    last_sent_at: float = 0
+    closes_at: float = 0
+
+
+class Offer(Frozen):
+    """What a Run or Continue button starts, once."""
+
+    key: str | None  # of the message with the button
+    said: Said | None = None
+    prompt: Prompt | None = None
+
+
+class OpenSession(Frozen):
+    place: Place
+    sender: int = 0
+
+
+class Flag(Frozen):
+    pass

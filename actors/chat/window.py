@@ -1,0 +1,81 @@
+"""The merge window: messages sent in one breath become one prompt. The engine starts meanwhile."""
+
+from collections.abc import Callable
+
+from actors.chat import routing, runs
+from actors.chat.chat import Chat
+from actors.chat.state import Draft, Fragment
+from actors.system.clock import earliest
+from messages.incoming import Input, Said
+from messages.runs import Prompt, Warm
+
+CLOCK_SLACK = 1.0  # Telegram dates a message to the second
+
+
+def add(chat: Chat, said: Said, prompt: Prompt) -> None:
+    seconds = 0 if said.place.client else chat.config.telegram.forward_coalesce_s
+    key, draft = _key(said), chat.drafts.get(_key(said))
+    timing = {"last_sent_at": said.sent_at, "closes_at": chat.now + seconds}
+    if draft and _continues(draft, said, prompt, seconds):
+        fragments = (*draft.fragments, Fragment(message_id=said.message_id, text=prompt.text))
+        merged = draft.prompt.but(
+            reply_to=draft.prompt.reply_to if said.forwarded else said.message_id,
+            steer=draft.prompt.steer and prompt.steer,
+            images=(*draft.prompt.images, *prompt.images),
+        )
+        chat.drafts[key] = draft.but(prompt=merged, fragments=fragments, **timing)
+        return
+    close(chat, said)
+    runs.accept(chat, prompt)
+    chat.drafts[key] = Draft(
+        prompt=prompt.but(text=routing.quotation(chat, said)),
+        fragments=(Fragment(message_id=said.message_id, text=prompt.text),),
+        replies_to=said.replied and said.replied.message_id,
+    ).but(**timing)
+    if seconds and not routing.run_replied_to(chat, said):
+        chat.post(Warm(runner=prompt.to, session=prompt.session, options=prompt.options))
+    else:
+        close(chat, said)
+
+
+def close(chat: Chat, given: Input) -> None:
+    """Send what this sender has waiting."""
+    if draft := chat.drafts.pop(_key(given), None):
+        _send(chat, draft)
+
+
+def drop(chat: Chat, wanted: Callable[[Prompt], bool]) -> list[Draft]:
+    return [
+        chat.drafts.pop(key) for key, draft in list(chat.drafts.items()) if wanted(draft.prompt)
+    ]
+
+
+def due(chat: Chat) -> float | None:
+    return earliest(draft.closes_at for draft in chat.drafts.values())
+
+
+def close_due(chat: Chat) -> None:
+    for key, draft in list(chat.drafts.items()):
+        if draft.closes_at <= chat.now:
+            del chat.drafts[key]
+            _send(chat, draft)
+
+
+def _send(chat: Chat, draft: Draft) -> None:
+    pieces = [*(fragment.text for fragment in draft.fragments), draft.prompt.text]
+    runs.send(chat, draft.prompt.but(text="\n\n".join(filter(None, pieces))))
+
+
+def _continues(draft: Draft, said: Said, prompt: Prompt, seconds: float) -> bool:
+    # Messages that waited for the bridge arrive together, though they were not sent together.
+    if said.sent_at - draft.last_sent_at > seconds + CLOCK_SLACK:
+        return False
+    if said.forwarded:
+        return True
+    replies_to = said.replied and said.replied.message_id
+    is_addressed = said.text.lstrip().startswith(("/", "@")) or prompt.text != said.text.strip()
+    return not is_addressed and replies_to in (None, draft.replies_to)
+
+
+def _key(given: Input) -> str:
+    return f"{given.place.client or given.place.thread_id}/{given.sender}"

@@ -1,0 +1,75 @@
+"""The command line. Each command imports what it needs when it runs, so that all start quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from actors.cli import config_commands, control_commands, setup_commands
+from config import __version__
+from config.file import ConfigError
+
+app = typer.Typer(pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(config_commands.app, name="config")
+app.add_typer(setup_commands.app)
+app.add_typer(control_commands.app)
+
+
+@app.callback(invoke_without_command=True)
+def bridge(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    debug: Annotated[bool, typer.Option(help="Log everything, also to debug.log.")] = False,
+    onboard: Annotated[bool, typer.Option(help="Run the set-up wizard first.")] = False,
+    final_notify: Annotated[
+        bool, typer.Option(help="Send each answer as a new message, instead of an edit.")
+    ] = True,
+    transport: Annotated[str, typer.Option(help="Only telegram exists.")] = "telegram",
+    engine: Annotated[
+        str | None, typer.Option(help="The default engine. `untether ENGINE` says the same.")
+    ] = None,
+) -> None:
+    """Run coding agents from Telegram. With no command, start the bridge."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+    if transport != "telegram":
+        raise ConfigError(f"unknown transport `{transport}`; the only one is telegram")
+    if context.invoked_subcommand is None:
+        from actors.cli import daemon
+
+        daemon.run(debug=debug, onboard=onboard, final_notify=final_notify, engine=engine)
+
+
+@app.command()
+def chat(
+    prompt: Annotated[
+        list[str] | None, typer.Argument(help="Run this and exit, instead of conversing.")
+    ] = None,
+) -> None:
+    """Talk to an agent in this terminal. Needs no token and no config."""
+    from actors.cli import terminal
+
+    raise typer.Exit(terminal.converse(" ".join(prompt or ())))
+
+
+def run() -> None:
+    try:
+        app(_with_engine_option(sys.argv[1:]), prog_name="untether")
+    except ConfigError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.strerror or error}{f': {error.filename}' * bool(error.filename)}")
+
+
+def _with_engine_option(arguments: list[str]) -> list[str]:
+    """Engines come from the config, so `untether ENGINE` cannot be a declared command."""
+    if not arguments or arguments[0].startswith("-"):
+        return arguments
+    if arguments[0] in typer.main.get_group(app).commands:
+        return arguments
+    from config.load import load
+    from config.paths import config_path
+
+    names = [agent.name for agent in load(config_path(), optional=True).agents]
+    return ["--engine", *arguments] if arguments[0] in names else arguments

@@ -1,0 +1,81 @@
+"""`untether doctor`: a row for each check, and the fix for each error."""
+
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from telegram import Bot, ChatMemberAdministrator
+
+from actors.cli import engine_checks, pairing
+from actors.cli.finding import Finding
+from config.file import ConfigError
+from config.load import load
+from config.paths import config_path
+from config.settings import Config
+from config.telegram import Telegram
+
+
+def run() -> int:
+    config, failed = load(config_path()), False
+    print("untether doctor")
+    for finding in chain.from_iterable(check(config) for check in CHECKS):
+        print(f"- {finding.check}: {finding.verdict} ({finding.detail})", flush=True)
+        failed |= finding.verdict == "error"
+    return int(failed)
+
+
+def topics_problem(telegram: Telegram, chat_id: int) -> str | None:
+    async def look(bot: Bot) -> str | None:
+        if not (await bot.get_chat(chat_id)).is_forum:
+            return f"chat {chat_id} is not a forum; turn on Topics in the group's settings"
+        me = await bot.get_chat_member(chat_id, bot.id)
+        if not (isinstance(me, ChatMemberAdministrator) and me.can_manage_topics):
+            return f"make the bot an admin of chat {chat_id} who can manage topics"
+        return None
+
+    return pairing.call(telegram, look)
+
+
+def check_telegram(config: Config) -> Iterator[Finding]:
+    telegram, chat_id = config.telegram, config.telegram.chat_id
+    try:
+        if not telegram.bot_token:
+            raise ConfigError("not set; run `untether --onboard`")
+        yield Finding("telegram token", "ok", f"@{pairing.call(telegram, Bot.get_me).username}")
+    except ConfigError as problem:
+        yield Finding("telegram token", "error", str(problem))
+        yield Finding("chat_id", "error", "skipped (token invalid)")
+        return
+    try:
+        chat = pairing.call(telegram, lambda bot: bot.get_chat(chat_id or 0))
+        yield Finding("chat_id", "ok", f"{chat.type} ({chat_id})")
+    except ConfigError:
+        fix = "write to the bot there, and get the id with `untether chat-id`"
+        yield Finding("chat_id", "error", f"unreachable ({chat_id}); {fix}")
+
+
+def check_config(config: Config) -> Iterator[Finding]:
+    telegram = config.telegram
+    if telegram.allowed_user_ids:
+        yield Finding("allowed users", "ok", ", ".join(map(str, telegram.allowed_user_ids)))
+    elif telegram.allow_any_user:
+        yield Finding("allowed users", "warning", "anyone in the bot's chats can run code here")
+    else:
+        fix = "allowed_user_ids is empty; add your id, which `untether chat-id` prints"
+        yield Finding("allowed users", "error", fix)
+    for alias, project in config.projects.items():
+        if project.path.is_dir():
+            yield Finding(f"project {alias}", "ok", str(project.path))
+        else:
+            fix = f"{project.path} does not exist; correct projects.{alias}.path"
+            yield Finding(f"project {alias}", "error", fix)
+    for key, problem in config.problems.items():
+        yield Finding(key, "error", problem)
+    if config.inert_keys:
+        yield Finding("config", "warning", f"no effect here: {', '.join(config.inert_keys)}")
+
+
+CHECKS: tuple[Callable[[Config], Iterator[Finding]], ...] = (
+    check_telegram,
+    check_config,
+    engine_checks.check_engines,
+)

@@ -1,0 +1,107 @@
+"""Statements on a terminal: progress is redrawn in place, and the rest is printed once."""
+
+import re
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.text import Text
+
+from messages.content import Content, plain
+from messages.screen import Remove, Show, Urgency
+
+STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan"}
+FAILURES = ("error", "cancelled", "usage", "🛑")
+CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # an agent must not drive the terminal
+
+
+class Screen:
+    def __init__(self) -> None:
+        self._console = Console(highlight=False, soft_wrap=True)
+        self._live: Live | None = None
+        self._running: dict[str, Show] = {}
+        self._requests: dict[str, Show] = {}
+        self._is_prompting = False
+        self.has_succeeded = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._clear()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
+    @property
+    def request(self) -> Show | None:
+        return next(iter(self._requests.values()), None)
+
+    def state(self, statement: Show | Remove) -> None:
+        key = statement.key
+        if isinstance(statement, Show) and statement.urgency is Urgency.PROGRESS:
+            self._running[key] = statement
+            return
+        self._running.pop(key, None)
+        self._requests.pop(key, None)
+        if isinstance(statement, Show):
+            if not key.startswith("approval:"):
+                self.has_succeeded = not (statement.head or plain(statement.body)).startswith(
+                    FAILURES
+                )
+            elif statement.buttons:
+                self._requests[key] = statement
+            self._print(_drawn(statement, with_buttons=key in self._requests))
+
+    def note(self, words: str) -> None:
+        if words:
+            self._print(Text(words, "dim"))
+
+    def ask_for_input(self, is_wanted: bool) -> None:
+        """Either the input prompt or the progress has the bottom of the screen."""
+        if not self._console.is_terminal or (is_wanted and self._is_prompting):
+            return
+        if is_wanted:
+            self._clear()
+            self._console.print("› ", end="", style="bold")
+            self._is_prompting = True
+        elif self._running:
+            self._live = self._live or Live(
+                console=self._console, auto_refresh=False, transient=True
+            )
+            self._live.start()
+            self._live.update(Group(*map(_drawn, self._running.values())), refresh=True)
+
+    def line_was_typed(self) -> None:
+        self._is_prompting = False
+
+    def _print(self, what: Text) -> None:
+        self._clear()
+        self._console.print(what, end="\n\n")
+
+    def _clear(self) -> None:
+        if self._live:
+            self._live.stop()
+        if self._is_prompting:
+            self._console.print()
+        self._live, self._is_prompting = None, False
+
+
+def _drawn(show: Show, *, with_buttons: bool = False) -> Text:
+    buttons = (button for row in show.buttons for button in row if with_buttons)
+    pieces = (
+        Text(show.head, "bold"),
+        _styled(show.body),
+        Text(CONTROL_CODES.sub("", show.file.text or str(show.file.path)) if show.file else ""),
+        _styled(show.foot, "dim"),
+        Text("  ".join(f"[{n}] {button.label}" for n, button in enumerate(buttons, 1)), "yellow"),
+    )
+    return Text("\n").join(piece for piece in pieces if piece)
+
+
+def _styled(content: Content, style: str = "") -> Text:
+    drawn = Text(style=style)
+    for span in content:
+        drawn.append(CONTROL_CODES.sub("", span.text), STYLES.get(span.style))
+    return drawn

@@ -1,0 +1,75 @@
+"""The long poll. An update is confirmed to Telegram only after it has been stored."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+from telegram import Update, User
+from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
+
+from actors.inbox.intake import Intake, Seen
+from actors.system.async_shell import AsyncShell
+from actors.system.bot import BAD_TOKEN, make_bot, seconds_to_wait
+from actors.system.logs import log
+from messages.base import Message
+from messages.system import Stop, WindDown, WoundDown
+
+POLL_SECONDS, GRACE_SECONDS = 15, 5  # a poll that takes longer than both together has hung
+BACK_OFF = (0.1, 0.5, 1, 2, 3)
+CONFLICT_SECONDS = 3
+UPDATE_KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
+
+T = TypeVar("T")
+
+
+class Inbox(AsyncShell):
+    def started(self) -> None:
+        self._bot = make_bot(self.config.telegram)
+        self._intake = Intake(self.store.table("seen", Seen))
+        self._in_conflict = False
+        self._polling = self.spawn(self._poll())
+
+    def handle(self, message: Message) -> None:
+        if isinstance(message, WindDown):
+            self._polling.cancel()
+            self.post(WoundDown())
+
+    async def _poll(self) -> None:
+        me: asyncio.Future[User] = asyncio.ensure_future(self._insist(self._bot.get_me))
+        offset = None
+
+        async def fetch() -> Sequence[Update]:
+            return await self._bot.get_updates(
+                offset,
+                timeout=POLL_SECONDS,
+                read_timeout=GRACE_SECONDS,
+                allowed_updates=UPDATE_KINDS,
+            )
+
+        while True:
+            for update in await self._insist(fetch):
+                for message in self._intake.admit(update, await me, self.config):
+                    self.post(message)
+                offset = update.update_id + 1
+            while not self.commit():
+                await asyncio.sleep(1)
+
+    async def _insist(self, call: Callable[[], Awaitable[T]]) -> T:
+        failures = 0
+        while True:
+            try:
+                return await call()
+            except InvalidToken:
+                self.post(Stop(error=BAD_TOKEN))
+                await asyncio.Future()
+            except RetryAfter as error:
+                await asyncio.sleep(seconds_to_wait(error))
+            except Conflict as error:
+                if not self._in_conflict:
+                    self.alarm(f"Another bridge or a webhook is using this bot; end it. ({error})")
+                self._in_conflict = True
+                await asyncio.sleep(CONFLICT_SECONDS)
+            except TelegramError as error:
+                log.warning("telegram.network_error", error=str(error), failures=failures)
+                await asyncio.sleep(BACK_OFF[min(failures, len(BACK_OFF) - 1)])
+                failures += 1

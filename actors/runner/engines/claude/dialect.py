@@ -1,0 +1,204 @@
+"""Claude Code, over stream-json and its control channel."""
+
+import uuid
+from contextlib import suppress
+
+from actors.runner.engines.claude import output, tools
+from actors.runner.engines.claude.launch import launch, native_mode
+from actors.runner.engines.dialect import MALFORMED, Abilities, Dialect, Json, Launch
+from actors.runner.engines.events import (
+    Decision,
+    Described,
+    SessionLost,
+    Steered,
+    TurnEnded,
+    Withdrawn,
+    Wrote,
+)
+from messages.runs import Image, Options, SessionRef, Usage
+
+ACCEPT_EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
+
+
+class Claude(Dialect):
+    abilities = Abilities(
+        approvals=True,
+        denial_reasons=True,
+        questions=True,
+        plans=True,
+        steering=True,
+        streaming=True,
+        images=True,
+        cost=True,
+        context=True,
+    )
+
+    def __init__(self, options: Options, session: SessionRef, seed: str) -> None:
+        super().__init__(options, session, seed)
+        self._mode = native_mode(options)
+        self._prompts: dict[str, str] = {}  # their ids, by the uuid that Claude knows them by
+        self._echoes_uuids = False
+        self._asked: dict[str, Json] = {}
+        self._agents: dict[str, str] = {}
+        self._said = ""
+        self._before_hooks: list[str] = []
+        self._controls = 0
+
+    def start(self) -> Launch:
+        self._control("initialize", perTaskStopAffordance=True)
+        self._ask_for_window()
+        return launch(self.options, self.session)
+
+    def prompt(self, prompt_id: str, text: str, images: tuple[Image, ...]) -> None:
+        has_left_plan = native_mode(self.options) == "plan" != self._mode
+        if has_left_plan and not self._prompts and self.options.watchdog.rearm_plan_mode:
+            self._control("set_permission_mode", mode="plan")  # an approval lasts one reply
+        key = str(uuid.uuid5(uuid.NAMESPACE_OID, self.seed + prompt_id))
+        self._prompts[key] = prompt_id
+        sources = ({"type": "base64", "media_type": i.mime_type, "data": i.base64} for i in images)
+        blocks = [{"type": "image", "source": source} for source in sources]
+        content = [*blocks, {"type": "text", "text": text}] if blocks else text
+        self.write({"type": "user", "uuid": key, "message": {"role": "user", "content": content}})
+
+    def reconfigure(self, options: Options) -> bool:
+        old, mode = self.options, native_mode(options)
+        if "bypassPermissions" in (mode, native_mode(old)) or (
+            old.reasoning and not options.reasoning
+        ):
+            return False
+        if options.model != old.model:
+            self._control("set_model", model=options.model or "default")
+            self._ask_for_window()
+        if options.reasoning != old.reasoning:
+            self._control("apply_flag_settings", settings={"effortLevel": options.reasoning})
+        if options.mode != old.mode and mode == "auto":
+            return False  # a model without it refuses the switch, and stays in the old mode
+        if options.mode != old.mode:
+            self._control("set_permission_mode", mode=mode)
+        return True
+
+    def answer(self, request_id: str, decision: Decision) -> None:
+        asked = self._asked.pop(request_id)
+        given = asked["input"]
+        reply: Json = {"behavior": "allow", "updatedInput": given}
+        if not decision.allow:
+            reply = {"behavior": "deny", "message": decision.reason}
+        elif decision.answers:
+            pairs = zip(given["questions"], decision.answers, strict=True)
+            answers = {question["question"]: ", ".join(labels) for question, labels in pairs}
+            reply["updatedInput"] = given | {"answers": answers}
+        elif asked["tool_name"] == "ExitPlanMode":
+            reply["updatedPermissions"] = [ACCEPT_EDITS]
+        elif decision.for_session and (grant := tools.session_grant(asked)[0]):
+            reply["updatedPermissions"] = [grant]
+        self._respond(request_id, subtype="success", response=reply)
+
+    def interrupt(self) -> bool:
+        self._control("interrupt", cancel_queued=True)
+        return True
+
+    def close(self) -> bool:
+        self._control("end_session")  # at the end of its input it would wait for background work
+        return True
+
+    def decode(self, message: Json) -> None:
+        match message:
+            case {"type": "control_request", "request_id": str(request_id)}:
+                self._request(request_id, message)
+            case {"type": "control_cancel_request", "request_id": str(request_id)}:
+                if self._asked.pop(request_id, None):
+                    self.emit(Withdrawn(id=request_id))
+            case {"type": "control_response", "response": {"response": dict(reply)}}:
+                self._reply(reply)
+            case {"parent_tool_use_id": str()}:
+                pass  # a subagent's own work
+            case {
+                "type": "stream_event",
+                "event": {"delta": {"type": "text_delta", "text": words}},
+            }:
+                self.emit(Wrote(text=words))
+            case {"type": "stream_event", "event": {"content_block": {"type": "text"}}}:
+                self.emit(Wrote(text="", is_new=True))
+            case {"type": "assistant", "message": dict(reply)}:
+                self._assistant(reply)
+            case {"type": "user", "hook_feedback": {"event": "Stop"}}:
+                self._before_hooks.append(self._said)  # the result will hold only what follows
+            case {"type": "user", "message": {"content": list(blocks)}}:
+                self.emit(*(output.tool_result(b) for b in blocks if b["type"] == "tool_result"))
+            case {"type": "command_lifecycle", "command_uuid": key, "state": state}:
+                self._echoes_uuids = True
+                if state == "started" and key in self._prompts:
+                    self.emit(Steered(prompt_id=self._prompts[key]))
+            case {"type": "system"}:
+                self._mode = message.get("permissionMode") or self._mode
+                if message.get("task_type") == "local_agent":
+                    self._agents[message["task_id"]] = message.get("description", "")
+                self.emit(*output.system_events(message))
+            case {"type": "result", "startup_failure_reason": "resume_target_not_found"}:
+                self.emit(SessionLost())
+            case {"type": "result"}:
+                self._result(message)
+
+    def _request(self, request_id: str, message: Json) -> None:
+        with suppress(*MALFORMED):
+            if (asked := message["request"])["subtype"] == "can_use_tool":
+                agent = asked.get("agent_id") and (self._agents.get(asked["agent_id"]) or "agent")
+                self.emit(tools.request(request_id, asked, agent or ""))
+                self._asked[request_id] = asked
+                return
+        self._respond(request_id, subtype="error", error="The bridge cannot handle this request.")
+
+    def _reply(self, reply: Json) -> None:
+        match reply:
+            case {"models": models, "commands": commands}:
+                self.emit(Described(catalogue=output.catalogue(models, commands)))
+            case {"maxTokens": window}:
+                self.emit(Described(context_window=window))
+
+    def _assistant(self, reply: Json) -> None:
+        for block in reply["content"]:
+            match block:
+                case {"type": "text", "text": str(words)}:
+                    self._said = words
+                    self.emit(Wrote(text=words, is_new=True))
+                case {"type": "tool_use"}:
+                    self.emit(tools.action(block["id"], block["name"], block["input"]))
+        if used := output.input_tokens(reply.get("usage") or {}):
+            self.emit(Described(context_used=used))
+
+    def _result(self, result: Json) -> None:
+        words, error, usage = str(result.get("result") or ""), None, Usage()
+        if result.get("is_error"):  # an API failure has the subtype `success`
+            errors = result.get("errors")
+            listed = "\n".join(map(str, errors)) if isinstance(errors, list) else ""
+            error = words or listed or str(result.get("subtype"))
+            words = "" if self._said == error else self._said
+        with suppress(*MALFORMED):  # odd figures must not cost the answer
+            usage = output.turn_usage(result)
+        answer = "\n\n".join(filter(None, [*self._before_hooks, words]))
+        answered = self._answered(result)
+        self._said, self._before_hooks = "", []
+        self.emit(TurnEnded(answer=answer, error=error, usage=usage, prompt_ids=answered))
+
+    def _answered(self, result: Json) -> tuple[str, ...] | None:
+        keys = result.get("user_message_uuids")
+        if isinstance(keys, list) and keys:
+            return tuple(self._prompts.pop(key) for key in map(str, keys) if key in self._prompts)
+        is_ours = result.get("is_error") or result.get("local_command") or not self._echoes_uuids
+        if "origin" in result or not is_ours:
+            return ()
+        self._prompts.clear()
+        return None
+
+    def _ask_for_window(self) -> None:
+        self._control("get_context_usage", detail="summary")  # in full, it would call the API
+
+    def _control(self, subtype: str, **fields: object) -> None:
+        self._controls += 1
+        request = {"subtype": subtype, **fields}
+        self.write(
+            {"type": "control_request", "request_id": f"r{self._controls}", "request": request}
+        )
+
+    def _respond(self, request_id: str, **fields: object) -> None:
+        self.write({"type": "control_response", "response": {"request_id": request_id, **fields}})

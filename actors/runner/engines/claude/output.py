@@ -1,0 +1,102 @@
+"""The lines of Claude Code's output that need no memory of earlier ones."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from actors.runner.engines.dialect import Json
+from actors.runner.engines.events import (
+    ActionEnded,
+    Compacted,
+    Compacting,
+    Described,
+    Event,
+    Retrying,
+    Task,
+    TasksChanged,
+    TurnStarted,
+    Warned,
+)
+from messages.runs import Catalogue, EngineCommand, ModelChoice, Usage
+
+INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+def system_events(line: Json) -> Iterator[Event]:
+    match line:
+        case {"subtype": "init"}:
+            model, mode = line.get("model"), line.get("permissionMode")
+            yield Described(session_id=line.get("session_id"), model=model, mode=mode)
+            yield TurnStarted()
+        case {"subtype": "status", "status": "compacting"}:
+            yield Compacting()
+        case {"subtype": "status", "compact_result": "failed"}:
+            yield Compacted(error=line.get("compact_error") or "unknown reason")
+        case {"subtype": "status", "permissionMode": mode}:
+            yield Described(mode=mode)
+        case {"subtype": "compact_boundary", "compact_metadata": facts}:
+            before, after = facts.get("pre_tokens"), facts.get("post_tokens")
+            yield Compacted(before=before, after=after, is_manual=facts.get("trigger") == "manual")
+        case {"subtype": "api_retry"}:
+            yield Retrying(
+                attempt=line.get("attempt"),
+                attempts=line.get("max_retries"),
+                delay=line.get("retry_delay_ms", 0) / 1000,
+                status=line.get("error_status"),
+                error=line.get("error") or "",
+            )
+        case {"subtype": "informational", "content": words}:
+            yield Warned(text=words, is_mild=line.get("level") != "warning")
+        case {"subtype": "background_tasks_changed", "tasks": tasks}:
+            yield TasksChanged(tasks=tuple(map(_task, tasks)))
+
+
+def tool_result(block: Json) -> ActionEnded:
+    content, failed = block.get("content"), bool(block.get("is_error"))
+    words = content if isinstance(content, str) else ""
+    code = re.match(r"Exit code (\d{1,3})\b", words) if failed else None
+    return ActionEnded(
+        id=block["tool_use_id"],
+        ok=not failed,
+        exit_code=int(code[1]) if code else None,
+        output_size=len(words) or None,
+    )
+
+
+def input_tokens(usage: Json) -> int:
+    return sum(usage.get(count) or 0 for count in INPUT_COUNTS)
+
+
+def turn_usage(result: Json) -> Usage:
+    """`total_cost_usd` runs on through turns and resumes, so it is not this turn's cost."""
+    usage, by_model = result.get("usage") or {}, result.get("model_usage_since_last_result")
+    return Usage(
+        cost=sum(model.get("costUSD", 0) for model in by_model.values()) if by_model else None,
+        input_tokens=input_tokens(usage),
+        output_tokens=usage.get("output_tokens") or 0,
+        cached_tokens=usage.get("cache_read_input_tokens") or 0,
+        model_calls=result.get("num_turns"),
+    )
+
+
+def catalogue(models: Any, commands: Any) -> Catalogue:
+    return Catalogue(
+        models=tuple(
+            ModelChoice(
+                id=model["value"],
+                label=model.get("displayName", ""),
+                reasoning_levels=model.get("supportedEffortLevels") or (),
+            )
+            for model in models
+        ),
+        commands=tuple(
+            EngineCommand(name=command["name"], description=command.get("description", "")[:200])
+            for command in commands
+        ),
+    )
+
+
+def _task(given: Json) -> Task:
+    is_agent = given.get("task_type") == "local_agent"
+    label = given.get("description", "")
+    return Task(id=given["task_id"], kind="agent" if is_agent else "shell", label=label)

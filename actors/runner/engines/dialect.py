@@ -1,0 +1,102 @@
+"""The contract of an engine's protocol: a translator that does no I/O.
+
+Lines go in through `read` and commands through the other methods. Both may add to `events` and to
+`input`, which the session collects after every call. A dialect is rebuilt by replay, so it must
+use no clock and no randomness but `seed`. It takes commands at once, even before the engine has
+answered its handshake.
+"""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from actors.runner.engines.events import Decision, Event
+from messages.runs import Image, Options, SessionRef
+
+Json = dict[str, Any]
+
+SPOOL = "{untether-spool}"  # in a command or a variable, stands for the folder that holds `files`
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+# JavaScript cuts strings in the middle of an emoji, and half of one cannot be stored.
+LONE_SURROGATE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: tuple[str, ...]  # never with a prompt or a secret: anyone can read it
+    environment: Mapping[str, str | None] = field(default_factory=dict)  # None withholds
+    defaults: Mapping[str, str] = field(default_factory=dict)  # unless the user has set them
+    variables: tuple[str, ...] = ()  # to pass on beyond the allowlist; `X_*` is a prefix
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Abilities:
+    approvals: bool = False
+    denial_reasons: bool = False
+    questions: bool = False
+    plans: bool = False
+    steering: bool = False
+    streaming: bool = False
+    images: bool = False
+    cost: bool = False
+    context: bool = False
+    stays_open: bool = True
+
+
+class UnsupportedError(Exception):
+    """The engine cannot do what the options ask. The text tells the user what to change."""
+
+
+class Dialect(ABC):
+    abilities: ClassVar[Abilities]
+
+    def __init__(self, options: Options, session: SessionRef, seed: str) -> None:
+        self.options, self.session, self.seed = options, session, seed
+        self.events: list[Event] = []
+        self.input: list[str] = []
+
+    @abstractmethod
+    def start(self) -> Launch:
+        """How to start the engine. May write a handshake, or raise UnsupportedError."""
+
+    @abstractmethod
+    def prompt(self, prompt_id: str, text: str, images: tuple[Image, ...]) -> None:
+        """Begin a turn or, with `abilities.steering`, add to the one that runs."""
+
+    def reconfigure(self, options: Options) -> bool:
+        """Between turns, apply another model, reasoning or mode. False if that takes a restart."""
+        return False
+
+    def answer(self, request_id: str, decision: Decision) -> None:  # noqa: B027
+        """Called exactly once for each request that is not withdrawn."""
+
+    def interrupt(self) -> bool:
+        """Ask the engine to end its turn. False if only a signal can."""
+        return False
+
+    def close(self) -> bool:
+        """Ask the engine to exit; its input then ends. False if it should get SIGTERM instead."""
+        return True
+
+    def exited(self, code: int | None, stderr: str) -> None:  # noqa: B027
+        """A last chance to make events of how the engine ended."""
+
+    def read(self, line: str) -> None:
+        """Raises one of `MALFORMED` for a line that makes no sense, which is then skipped."""
+        if "\\ud" in line or "\\uD" in line:
+            line = LONE_SURROGATE.sub(lambda found: "\ufffd" if found[1] else found[0], line)
+        if isinstance(message := json.loads(line), dict):
+            self.decode(message)
+
+    def decode(self, message: Json) -> None:  # noqa: B027
+        """One line of a protocol of JSON lines."""
+
+    def emit(self, *events: Event) -> None:
+        self.events += events
+
+    def write(self, message: Json) -> None:
+        self.input.append(json.dumps(message, separators=(",", ":")) + "\n")

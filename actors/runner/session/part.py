@@ -1,0 +1,25 @@
+"""A session is a few parts, each with one concern. All hear everything that happens in it."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from actors.runner.session.session import Session
+
+
+class Happening:
+    """What one part tells the others, and the views."""
+
+
+class Part:
+    def __init__(self, session: "Session") -> None:
+        self.session = session
+
+    def on(self, news: object) -> None:
+        """Mail, an engine's event, a happening, or a `Tick` once some part is due."""
+
+    def due(self) -> float | None:
+        return None
+
+    def holds_open(self) -> bool:
+        """Whether the session must not be closed for being idle."""
+        return False

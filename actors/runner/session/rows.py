@@ -1,0 +1,83 @@
+"""What the current turn shows: its actions, its notes and the words being written."""
+
+from actors.runner.engines.events import (
+    Action,
+    ActionEnded,
+    Compacted,
+    Compacting,
+    Event,
+    Retrying,
+    Warned,
+    Wrote,
+)
+from actors.runner.session.part import Part
+from actors.runner.session.turn import Began, Turn
+from messages.phrases import amount, clipped
+
+KEPT_PIECES = 4000  # of a streamed message; the whole of it comes with the turn's end
+
+
+class Rows(Part):
+    _warnings: frozenset[str] = frozenset()
+    _early: tuple[Warned, ...] = ()  # those that came while no turn could show them
+    _compactions = 0
+
+    def on(self, news: object) -> None:
+        turn = self.session.turns.current
+        match news:
+            case Warned() if not turn:
+                self._early = (*self._early[-4:], news)
+            case Began():
+                early, self._early = self._early, ()
+                self.session.tell(*early)
+            case Event() if turn:
+                self._show(news, turn)
+
+    def note(self, key: str, words: str, *, is_open: bool = False) -> None:
+        """A row of the bridge's own. The same key updates it."""
+        if turn := self.session.turns.current:
+            row = turn.add(Action(id=f"note:{key}", kind="note", subject=words), self.session.now)
+            row.state = "running" if is_open else "done"
+
+    def _show(self, event: Event, turn: Turn) -> None:
+        match event:
+            case Wrote():
+                if event.is_new or len(turn.words) > KEPT_PIECES:
+                    del turn.words[: None if event.is_new else KEPT_PIECES // 2]
+                turn.words.append(event.text)
+                if event.text and turn.first_wrote_at is None:
+                    turn.first_wrote_at = self.session.now
+            case Action():
+                turn.add(event, self.session.now)
+            case ActionEnded() if row := turn.rows.get(event.id):
+                row.state = "done" if event.ok else "failed"
+                row.exit_code, row.output_size = event.exit_code, event.output_size
+            case Warned() if event.text not in self._warnings:
+                self._warnings |= {event.text}
+                first_line = clipped(event.text.strip().partition("\n")[0], 200)
+                self.note(event.text[:200], f"{'ℹ️' if event.is_mild else '⚠️'} {first_line}")
+            case Retrying():
+                self.note("retry", _retry(event))
+            case Compacting():
+                self.note(f"compaction{self._compactions}", "🗜️ Compacting context…", is_open=True)
+            case Compacted():
+                self.note(f"compaction{self._compactions}", compaction(event))
+                self._compactions += 1
+        turn.version += 1
+
+
+def compaction(event: Compacted) -> str:
+    if event.error:
+        return f"🗜️ Compaction failed · {clipped(event.error, 200)}"
+    sizes = " → ".join(amount(size) for size in (event.before, event.after) if size is not None)
+    tokens = f" · {sizes} tokens" if sizes else ""
+    return f"🗜️ Context compacted{tokens} ({'manual' if event.is_manual else 'auto'})"
+
+
+def _retry(event: Retrying) -> str:
+    problem = f"API error {event.status}" if event.status else "API unreachable"
+    cause = f" ({clipped(event.error, 80)})" if event.error else ""
+    delay = f" in {event.delay:.0f}s" if event.delay else ""
+    limit = f"/{event.attempts}" if event.attempts else ""
+    attempt = f" (attempt {event.attempt}{limit})" if event.attempt else ""
+    return f"🔁 {problem}{cause} — retrying{delay}{attempt}"

@@ -1,0 +1,63 @@
+"""The first line of a run's message, and the lines under it."""
+
+import re
+
+from actors.runner.session.session import Session
+from actors.runner.session.turn import Turn
+from messages.content import Content, code, joined, text
+from messages.phrases import amount, dollars, dotted, duration
+from messages.runs import Usage
+
+CLAUDE_MODEL = re.compile(r"claude-([a-z]+)-(\d+)(?:-(\d{1,2}))?(?:-\d{8})?(\[1m\])?")
+
+
+def status_line(state: str, turn: Turn, session: Session, now: float) -> str:
+    options, percent = turn.prompt.options, session.facts.context_percent
+    return dotted(
+        state,
+        options.engine,
+        duration(now - turn.began_at),
+        f"step {turn.steps}" if turn.steps else None,
+        f"{percent}% ctx" if percent is not None and options.progress.show_context_usage else None,
+    )
+
+
+def tag_line(turn: Turn, session: Session, marker: str | None = None) -> Content:
+    options, trigger = turn.prompt.options, turn.prompt.trigger
+    model = session.facts.model or options.model
+    facts = dotted(
+        model and short_model(model),
+        options.reasoning,
+        options.mode,
+        trigger and f"{'⚡' if trigger.startswith('webhook') else '⏰'} {trigger}",
+        marker,
+    )
+    words = joined(" | ", [options.context, facts])
+    return words and text("🏷 ", words)
+
+
+def cost_line(usage: Usage, seconds: float) -> str | None:
+    if usage.cost is None and not usage.input_tokens + usage.output_tokens:
+        return None
+    figures = dotted(
+        None if usage.cost is None else dollars(usage.cost),
+        f"{usage.model_calls} tn" if usage.model_calls else None,
+        f"{seconds:.1f}s" if seconds < 60 else duration(seconds),
+        f"{amount(usage.input_tokens)}/{amount(usage.output_tokens)}",
+    )
+    return f"{'🔢' if usage.cost is None else '💰'}{figures}"
+
+
+def resume_line(turn: Turn, session: Session) -> Content:
+    options, ref = turn.prompt.options, session.ref
+    if not (ref and ref.id and ref.start == "plain" and options.show_resume_line):
+        return ()
+    command = options.info.resume_command(ref.id)
+    return text("↩️ ", code(command)) if command else ()
+
+
+def short_model(model: str) -> str:
+    if not (found := CLAUDE_MODEL.fullmatch(model)):
+        return model
+    family, major, minor, long = found.groups()
+    return f"{family} {major}{f'.{minor}' if minor else ''}{' (1M)' if long else ''}"

@@ -1,0 +1,89 @@
+"""What a session looks like. Views are not replayed: a new runner just states what is so now."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from actors.runner.session.approvals import Asking, TappedTooLate
+from actors.runner.session.part import Happening
+from actors.runner.session.queue import Queued
+from actors.runner.session.session import Session
+from actors.runner.session.turn import Ended, Turn
+from actors.runner.session.turns import Joined
+from actors.runner.views import cards
+from actors.runner.views.final import final
+from actors.runner.views.progress import Painter
+from messages.base import Message
+from messages.phrases import clipped
+from messages.runs import Prompt
+from messages.system import RunsChanged, RunStatus
+
+QUEUED = "⏳ Queued — sent as soon as the current turn ends."
+
+
+class Presenter:
+    def __init__(self, session: Session, secrets: Collection[str]) -> None:
+        self._session, self._secrets = session, secrets
+        self._painter: Painter | None = None
+        self._runs: object = None
+
+    def forget(self) -> None:
+        """What was only signalled may have been lost."""
+        self._painter, self._runs = None, None
+
+    def present(self, effects: Iterable[Message | Happening]) -> Iterator[Message]:
+        session = self._session
+        for effect in effects:
+            match effect:
+                case Message():
+                    yield effect
+                case Ended():
+                    yield from final(effect, session, self._secrets)
+                case Asking():
+                    yield cards.card(effect, session.runner)
+                case TappedTooLate():
+                    yield cards.expired(effect)
+                case Queued():
+                    yield effect.prompt.waiting("queued", effect.reason or QUEUED)
+                case Joined():
+                    yield effect.prompt.dropped("↪️ Steered into the current run.")
+
+    def due(self) -> float | None:
+        return self._painter.due(self._session) if self._painter else None
+
+    def refresh(self, now: float) -> Iterator[Message]:
+        session, turn = self._session, self._session.turns.current
+        if turn is not (self._painter and self._painter.turn):
+            self._painter = Painter.of(turn) if turn else None
+        if self._painter and self._painter.due(session) <= now:
+            yield self._painter.paint(session, now)
+        runs = (turn and turn.id, bool(session.approvals.open), session.queue.waiting)
+        if runs != self._runs:
+            self._runs = runs
+            yield RunsChanged(runs=tuple(self._statuses()))
+
+    def _statuses(self) -> Iterator[RunStatus]:
+        session = self._session
+        if turn := session.turns.current:
+            state = "waiting" if session.approvals.open else "working"
+            yield self._status(turn.prompt).but(id=turn.id, state=state, since=turn.began_at)
+        yield from map(self._status, session.queue.waiting)
+
+    def _status(self, prompt: Prompt) -> RunStatus:
+        return RunStatus(
+            id=prompt.id,
+            runner=self._session.runner,
+            place=prompt.place,
+            engine=prompt.options.engine,
+            state="queued",
+            text=clipped(prompt.text, 80),
+            since=prompt.received_at,
+            project=prompt.options.project,
+            sender=prompt.sender,
+        )
+
+
+def abandoned(turn_id: str, prompt: Prompt, reason: str) -> Iterator[Message]:
+    """The end of a turn whose session cannot be rebuilt."""
+    session = Session("", "", prompt.session)
+    ended = Ended(Turn(turn_id, prompt, 0), "interrupted", error=reason)
+    yield from final(ended, session, ())
+    yield session.turns.finished(prompt, "interrupted").but(turn_id=turn_id, key=ended.key)

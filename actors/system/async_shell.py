@@ -1,0 +1,51 @@
+"""An actor with an asyncio loop on its own thread, so coroutines share its state without locks."""
+
+import asyncio
+import selectors
+import time
+from collections.abc import Coroutine
+from typing import Any
+
+from actors.system.shell import Shell
+
+ROUNDS_PER_TURN = 32  # then the mailbox gets its turn
+
+
+class AsyncShell(Shell):
+    def __init__(self) -> None:
+        super().__init__()
+        selector = selectors.DefaultSelector()
+        self.loop = asyncio.SelectorEventLoop(selector)
+        asyncio.set_event_loop(self.loop)
+        self.watch(selector.fileno(), lambda: None)  # every turn runs the loop
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """An exception that escapes `work` ends the actor."""
+        task = self.loop.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            self.crash(error)
+
+    def _finish_turn(self) -> None:
+        self._run_loop()
+        super()._finish_turn()
+
+    def _run_loop(self) -> None:
+        for _ in range(ROUNDS_PER_TURN):
+            self.loop.stop()  # before run_forever, this means one round that does not block
+            self.loop.run_forever()
+            if not self.loop._ready:  # type: ignore[attr-defined]
+                return
+
+    def _next_wakeup(self, now: float) -> list[float | None]:
+        # asyncio has no public way to ask when it is next due.
+        loop: Any = self.loop
+        due = [time.time() + timer.when() - loop.time() for timer in loop._scheduled[:1]]
+        rounded = [round(moment + 0.002, 3) for moment in due]  # so one timer is armed once
+        return [*super()._next_wakeup(now), *([0.0] if loop._ready else rounded)]

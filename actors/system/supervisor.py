@@ -1,0 +1,232 @@
+"""Creates every other actor, delivers their mail by name, and starts again those that die."""
+
+import gc
+import os
+import time
+from dataclasses import dataclass, field
+
+from thespian.actors import ActorAddress, ActorExitRequest, ChildActorExited
+
+from actors.system import store
+from actors.system.children import HEALTHY_AFTER, KINDS, RESTART_DELAYS, kind_of
+from actors.system.clock import earliest
+from actors.system.logs import log
+from actors.system.shell import Shell
+from actors.system.sockets import is_listening
+from config.settings import Config
+from messages.base import LAUNCHER, OUTBOX, SUPERVISOR, Frozen, Message
+from messages.system import (
+    ActorStatus,
+    AskStatus,
+    Boot,
+    ChatMoved,
+    Claim,
+    ConfigChanged,
+    Confirmed,
+    Idle,
+    Mail,
+    Reconfigure,
+    Revived,
+    RunsChanged,
+    RunStatus,
+    Status,
+    WindDown,
+    WoundDown,
+)
+
+
+class Name(Frozen):
+    name: str
+
+
+@dataclass
+class Child:
+    address: ActorAddress | None = None  # None while it waits to be started again
+    pid: int | None = None
+    started_at: float = 0
+    restart_at: float | None = None
+    restarts: int = 0
+    early_deaths: int = 0
+    forwarded: int = 0
+    retiring: bool = False
+    held: list[Mail] = field(default_factory=list)
+    runs: tuple[RunStatus, ...] = ()
+
+
+class Supervisor(Shell):
+    def started(self) -> None:
+        self._clients = {LAUNCHER: self._supervisor}
+        self._children: dict[str, Child] = {}
+        self._living = self.store.table("living", Name)
+        self._claims = {name: by.name for name, by in self.store.table("claims", Name).items()}
+        self._moves = self.store.table("moves", ChatMoved)
+        self._winding: WindDown | None = None
+        self._awaited: set[str] = set()
+        self._stage = -1
+        self._publish(self.config)
+        # A runner's store is its claim to life, even if our own store was set aside.
+        stores = self.invocation.paths.store("runner:*")
+        runners = (path.stem.replace("_", ":") for path in stores.parent.glob(stores.name))
+        for name in [*self._living, *runners]:
+            if name not in self._children:
+                self._start(name)
+        self.post(self._status(AskStatus()), LAUNCHER)
+
+    def handle(self, message: Message) -> None:
+        child = self._children.get(self.sender) or Child()
+        match message:
+            case Claim(name=name) if name not in (*self._claims, *self._children):
+                self._claim(name, self.sender)
+            case Idle() if child.address and child.forwarded == message.handled:
+                child.retiring = True
+                self.send(child.address, ActorExitRequest())
+            case RunsChanged():
+                child.runs = message.runs
+            case AskStatus():
+                self.post(self._status(message), self.sender)
+            case Reconfigure():
+                self._publish(message.config)
+            case ChatMoved() if str(message.old_id) not in self._moves:
+                self._moves[str(message.old_id)] = message
+                self._claim(f"chat:{message.new_id}", f"chat:{message.old_id}")
+                self._publish(self.config)
+            case WindDown():
+                self._winding = message
+            case WoundDown():
+                self._awaited.discard(self.sender)
+
+    def due(self) -> float | None:
+        return earliest(child.restart_at for child in self._children.values())
+
+    def tick(self) -> None:
+        for name, child in list(self._children.items()):
+            if child.restart_at is not None and child.restart_at <= time.time():
+                self._start(name)
+                self._broadcast(Revived(name=name))
+
+    def settle(self) -> None:
+        """A stop goes stage by stage, so that the last words of each reach the outbox."""
+        while self._winding and not self._awaited:
+            self._stage += 1
+            if self._stage > max(kind.winds_down or 0 for kind in KINDS.values()):
+                self.post(WoundDown(), LAUNCHER)
+                self._winding = None
+                return
+            self._awaited = {n for n in self._children if kind_of(n).winds_down == self._stage}
+            for name in self._awaited:
+                self.post(self._winding, name)
+
+    def deliver(self, mail: Mail) -> None:
+        name = self._claims.get(mail.to, mail.to)
+        if name == SUPERVISOR:
+            self.send(self.myAddress, mail)
+        elif name.startswith("client:"):
+            self._to_client(mail)
+        elif name == OUTBOX and not self.invocation.with_telegram:
+            self._discard(mail)
+        elif name in self._children or not isinstance(mail.body, Confirmed):
+            child = self._children.get(name) or self._start(name)
+            if child.address and not child.retiring:
+                child.forwarded += 1
+                self.send(child.address, mail)
+            elif child.retiring or child.early_deaths < len(RESTART_DELAYS):
+                child.held.append(mail)
+
+    def _turn(self, message: object, sender: ActorAddress) -> None:
+        if isinstance(message, ChildActorExited):
+            self._exited(message.childAddress)
+        elif isinstance(message, Mail):
+            if message.sender.startswith("client:") and sender != self.myAddress:
+                self._clients[message.sender] = sender
+            if message.to != SUPERVISOR:
+                self.deliver(message)
+                return
+        super()._turn(message, sender)
+
+    def _start(self, name: str) -> Child:
+        if name not in self._living:
+            self._living[name] = Name(name=name)
+            self.commit()
+        child = self._children.setdefault(name, Child())
+        gc.freeze()  # or the child's collector would write to, and so copy, every shared page
+        child.address = self.createActor(kind_of(name).actor_class)
+        child.pid = self._myRef._child_procs[-1].childProc.pid  # type: ignore[attr-defined]
+        child.started_at, child.restart_at, child.forwarded = time.time(), None, 0
+        self.send(child.address, Boot(name=name, config=self.config, invocation=self.invocation))
+        held, child.held = child.held, []
+        for mail in held:
+            self.deliver(mail)
+        return child
+
+    def _exited(self, address: ActorAddress) -> None:
+        found = [(name, c) for name, c in self._children.items() if c.address == address]
+        for name, child in found:  # none the second time that we are told
+            self._awaited.discard(name)
+            child.address = child.pid = None
+            if child.retiring:
+                self._retired(name, child)
+                continue
+            young = time.time() < child.started_at + HEALTHY_AFTER
+            child.early_deaths = child.early_deaths + 1 if young else 0
+            child.restarts += 1
+            delay = RESTART_DELAYS[min(child.early_deaths, len(RESTART_DELAYS) - 1)]
+            child.restart_at = time.time() + delay
+            log.warning("actor.died", name=name, restart_in=delay)
+            if child.early_deaths == len(RESTART_DELAYS) and name != OUTBOX:
+                self.alarm(f"The bridge's {name} keeps failing. Its log has the details.")
+
+    def _retired(self, name: str, child: Child) -> None:
+        del self._children[name]
+        if mail := [held for held in child.held if not isinstance(held.body, Confirmed)]:
+            self._children[name] = Child(held=mail)
+            self._start(name)
+            return
+        del self._living[name]
+        if not kind_of(name).keeps_store:
+            store.remove(self.invocation.paths.store(name))
+            for claimed in [claimed for claimed, by in self._claims.items() if by == name]:
+                del self._claims[claimed], self.store.table("claims", Name)[claimed]
+
+    def _claim(self, name: str, by: str) -> None:
+        self._claims[name] = by
+        self.store.table("claims", Name)[name] = Name(name=by)
+
+    def _publish(self, config: Config) -> None:
+        moves = {move.old_id: move.new_id for move in self._moves.values()}
+        self.config = config.with_chats_moved(moves)
+        self._broadcast(ConfigChanged(config=self.config))
+        for name, kind in KINDS.items():
+            if name not in self._children and kind.starts_at_boot(self.config, self.invocation):
+                self._start(name)
+
+    def _broadcast(self, message: Message) -> None:
+        for name, child in self._children.items():
+            if child.address and not child.retiring:
+                self.post(message, name)
+
+    def _to_client(self, mail: Mail) -> None:
+        address = self._clients.get(mail.to)
+        if address and is_listening(address.addressDetails.path):
+            self.send(address, mail)
+        else:
+            self._clients.pop(mail.to, None)
+            self._discard(mail)
+
+    def _discard(self, mail: Mail) -> None:
+        """Nobody is there to read it, so its sender must not wait."""
+        if receipt := mail.receipt:
+            self.post(Confirmed(epoch=receipt.epoch, number=receipt.number), mail.sender)
+
+    def _status(self, request: AskStatus) -> Status:
+        children = self._children.items()
+        actors = (ActorStatus(name=name, pid=c.pid, restarts=c.restarts) for name, c in children)
+        return Status(
+            started_at=self.invocation.started_at,
+            actors=(
+                ActorStatus(name="admin", pid=os.getppid()),
+                ActorStatus(name=SUPERVISOR, pid=os.getpid()),
+                *actors,
+            ),
+            runs=tuple(run for child in self._children.values() for run in child.runs),
+            context=request.context,
+        )

@@ -1,0 +1,119 @@
+"""The whole config, as one frozen value."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, model_validator
+
+from config.engines import BUILT_IN, Engine, EngineSettings, describe
+from config.file import SECRET_KEY, flatten
+from config.runs import (
+    AutoContinue,
+    CostBudget,
+    Footer,
+    Loop,
+    Preamble,
+    Progress,
+    Security,
+    Watchdog,
+)
+from config.table import Table
+from config.telegram import Telegram, TelegramId, Transports
+from config.triggers import Triggers
+
+
+class Project(Table):
+    path: Path
+    worktrees_dir: Path = Path(".worktrees")
+    default_engine: str | None = None
+    worktree_base: str | None = None
+    chat_id: TelegramId | None = None
+
+
+class Plugins(Table):
+    """Any other key is the table of the plugin with that id."""
+
+    model_config = ConfigDict(extra="allow")
+
+    enabled: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, given: Any) -> Any:
+        return given
+
+
+class Settings(Table):
+    watch_config: bool = True
+    keep_warm: bool = True
+    default_engine: str = ""
+    default_project: str | None = None
+    transport: Literal["telegram"] = "telegram"
+    transports: Transports = Transports()
+    projects: dict[str, Project] = {}
+    engines: dict[str, EngineSettings] = {}
+    progress: Progress = Progress()
+    footer: Footer = Footer()
+    preamble: Preamble = Preamble()
+    cost_budget: CostBudget = CostBudget()
+    watchdog: Watchdog = Watchdog()
+    auto_continue: AutoContinue = AutoContinue()
+    loop: Loop = Loop()
+    security: Security = Security()
+    triggers: Triggers = Triggers()
+    plugins: Plugins = Plugins()
+
+    @property
+    def telegram(self) -> Telegram:
+        return self.transports.telegram
+
+
+class Config(Settings):
+    """The settings, and what loading found out about them."""
+
+    problems: dict[str, str] = {}  # by the dotted key of each table that was left out
+    inert_keys: tuple[str, ...] = ()
+
+    def engine(self, name: str) -> Engine:
+        return describe(name, self.engine_table(name))
+
+    def engine_table(self, name: str) -> EngineSettings:
+        return self.engines.get(name) or EngineSettings()
+
+    @property
+    def agents(self) -> list[Engine]:
+        engines = map(self.engine, {**BUILT_IN, **self.engines})
+        return [engine for engine in engines if engine.is_agent]
+
+    def engine_problem(self, name: str) -> str | None:
+        """Why the engine cannot run, with the fix."""
+        if problem := self.problems.get(f"engines.{name}"):
+            return problem
+        if name not in BUILT_IN and name not in self.engines:
+            return f"unknown engine `{name}`; use one of {', '.join(a.name for a in self.agents)}"
+        engine = self.engine(name)
+        if shutil.which(engine.program):
+            return None
+        fix = f"install it with `{engine.install}`" if engine.install else "install it"
+        return f"{engine.title} is not installed (no `{engine.program}` on PATH); {fix}"
+
+    def project_of(self, chat_id: int) -> str | None:
+        return next((alias for alias, p in self.projects.items() if p.chat_id == chat_id), None)
+
+    def secrets(self) -> set[str]:
+        values = flatten(self.model_dump())
+        return {value for key, value in values if isinstance(value, str) and SECRET_KEY.search(key)}
+
+    def with_chats_moved(self, moves: Mapping[int, int]) -> Self:
+        """A group that becomes a supergroup gets a new id, which the file does not know."""
+
+        def moved(table: Telegram | Project) -> Any:
+            return table.model_copy(
+                update={"chat_id": moves.get(table.chat_id or 0, table.chat_id)}
+            )
+
+        transports = self.transports.model_copy(update={"telegram": moved(self.telegram)})
+        projects = {alias: moved(project) for alias, project in self.projects.items()}
+        return self.model_copy(update={"transports": transports, "projects": projects})

@@ -35,6 +35,7 @@ class Engine:
     plan_mode: str = ""
     reasoning_levels: tuple[str, ...] = ()
     blocked_flags: Mapping[str, str] = field(default_factory=dict)  # flag: the key to use instead
+    starts_slowly: bool = False  # slower than the merge window, so a spare is kept
     is_agent: bool = True
 
     def mode_for(self, table: EngineSettings, *, is_bounded: bool) -> str:

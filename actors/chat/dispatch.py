@@ -38,6 +38,8 @@ def hear(chat: Chat, said: Said, *, may_answer: bool = True) -> None:
             _obey(chat, said, command, arguments)
         elif slip and slip[1].lower() in chat.commands and not said.forwarded:
             chat.reply(said, f"Did you mean /{slip[1].lower()}?")
+        elif any(each.intercept(chat, said) for each in chat.features if each.intercept):
+            pass
         elif said.upload:
             raise RefusalError("Files and voice notes are not supported; send text.")
         elif may_answer and not said.forwarded and (answer := _as_answer(chat, said)):
@@ -49,7 +51,7 @@ def hear(chat: Chat, said: Said, *, may_answer: bool = True) -> None:
 
 
 def _obey(chat: Chat, said: Said, command: Command, arguments: str) -> None:
-    if command.needs_admin(arguments) and not _is_admin(chat, said, f"/{command.name}"):
+    if command.needs_admin(arguments) and not is_admin(chat, said, f"/{command.name}"):
         return
     if command.drops_window:
         _drop_window(chat, said, command)
@@ -66,7 +68,7 @@ def _drop_window(chat: Chat, said: Said, command: Command) -> None:
         chat.post(draft.prompt.dropped(words))
 
 
-def _is_admin(chat: Chat, given: Said | Tapped, what: str) -> bool:
+def is_admin(chat: Chat, given: Said | Tapped, what: str) -> bool:
     """False while Telegram is being asked; the input then comes again."""
     if not given.place.is_group or given.is_admin:
         return True
@@ -97,7 +99,7 @@ def _tap(chat: Chat, tap: Tapped) -> None:
     toast: str | None = "This button has expired"
     try:
         if handler := next(handlers, None):
-            if handler.needs_admin(argument) and not _is_admin(chat, tap, "This"):
+            if handler.needs_admin(argument) and not is_admin(chat, tap, "This"):
                 return
             toast = handler.run(chat, tap, argument)
     except RefusalError as refusal:

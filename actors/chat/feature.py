@@ -50,6 +50,8 @@ class Feature:
     taps: tuple[Tap, ...] = ()
     # By type: mail, and what the chat announces. They hear it before the chat's own bookkeeping.
     listeners: Mapping[type, Callable[["Chat", Any], None]] = field(default_factory=dict)
+    # Offered each message that is not a command. True if it has dealt with it.
+    intercept: Callable[["Chat", Said], bool] | None = None
     # May change each prompt just before it goes to its runner.
     prepare: Callable[["Chat", Prompt], Prompt] | None = None
 
@@ -59,6 +61,21 @@ class Accepted:
     """Announced when a prompt is acknowledged, before its merge window has closed."""
 
     prompt: Prompt
+
+
+@dataclass(frozen=True)
+class Greeting:
+    """Announced for the startup message. Listeners add their lines."""
+
+    facts: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Pinged:
+    """Announced by /ping. Listeners add their lines."""
+
+    said: Said
+    lines: list[str]
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from actors.cli import config_commands, control_commands, setup_commands
+from actors import cli
+from actors.system.discovery import modules_of
 from config import __version__
 from config.file import ConfigError
 
 app = typer.Typer(pretty_exceptions_enable=False, rich_markup_mode=None)
-app.add_typer(config_commands.app, name="config")
-app.add_typer(setup_commands.app)
-app.add_typer(control_commands.app)
+for module in modules_of(cli, ending="_commands"):
+    app.add_typer(module.app)
 
 
 @app.callback(invoke_without_command=True)

@@ -13,7 +13,7 @@ from config import file
 from config.file import ConfigError
 from config.paths import config_path
 
-app = typer.Typer(help="Read and change the config file.", no_args_is_help=True)
+app = typer.Typer(name="config", help="Read and change the config file.", no_args_is_help=True)
 
 ABSENT, INVALID = 1, 2
 Given = Annotated[Path | None, typer.Option("--config-path", help="Another config file.")]

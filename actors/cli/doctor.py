@@ -1,12 +1,14 @@
 """`untether doctor`: a row for each check, and the fix for each error."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 from telegram import Bot, ChatMemberAdministrator
 
-from actors.cli import engine_checks, pairing
+from actors import cli
+from actors.cli import pairing
 from actors.cli.finding import Finding
+from actors.system.discovery import modules_of
 from config.file import ConfigError
 from config.load import load
 from config.paths import config_path
@@ -17,7 +19,9 @@ from config.telegram import Telegram
 def run() -> int:
     config, failed = load(config_path()), False
     print("untether doctor")
-    for finding in chain.from_iterable(check(config) for check in CHECKS):
+    others = (module.check for module in modules_of(cli, ending="_checks"))
+    checks = (check_telegram, check_config, *others)
+    for finding in chain.from_iterable(check(config) for check in checks):
         print(f"- {finding.check}: {finding.verdict} ({finding.detail})", flush=True)
         failed |= finding.verdict == "error"
     return int(failed)
@@ -72,10 +76,3 @@ def check_config(config: Config) -> Iterator[Finding]:
         yield Finding(key, "error", problem)
     if config.inert_keys:
         yield Finding("config", "warning", f"no effect here: {', '.join(config.inert_keys)}")
-
-
-CHECKS: tuple[Callable[[Config], Iterator[Finding]], ...] = (
-    check_telegram,
-    check_config,
-    engine_checks.check_engines,
-)

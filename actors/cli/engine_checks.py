@@ -13,7 +13,7 @@ from config.settings import Config
 CREDENTIAL = re.compile(r"(?i)token|secret|passw|api_?key|credential")
 
 
-def check_engines(config: Config) -> Iterator[Finding]:
+def check(config: Config) -> Iterator[Finding]:
     for engine in config.agents:
         is_needed = engine.name == (config.default_engine or config.agents[0].name)
         if f"engines.{engine.name}" in config.problems:
@@ -41,11 +41,11 @@ def _check_installed(engine: Engine, config: Config) -> Finding:
             check=False,
         )
 
-    check = f"engine {engine.name}"
+    name = f"engine {engine.name}"
     try:
         version = ask("--version").stdout.strip().partition("\n")[0]
         if engine.login_check and ask(*engine.login_check).returncode:
-            return Finding(check, "error", f"{version}, not signed in; run `{engine.login}`")
+            return Finding(name, "error", f"{version}, not signed in; run `{engine.login}`")
     except subprocess.TimeoutExpired:
-        return Finding(check, "error", f"it does not answer; reinstall it with `{engine.install}`")
-    return Finding(check, "ok", version)
+        return Finding(name, "error", f"it does not answer; reinstall it with `{engine.install}`")
+    return Finding(name, "ok", version)

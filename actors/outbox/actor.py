@@ -11,16 +11,20 @@ from telegram.error import TelegramError
 from actors.outbox import errands
 from actors.outbox.board import BACK_OFF, Board
 from actors.outbox.entry import Entry, Step
+from actors.outbox.errands.table import run
 from actors.outbox.outcomes import Failed, Throttled
 from actors.outbox.pacer import Pacer
 from actors.outbox.writer import classify, write
 from actors.system.async_shell import AsyncShell
 from actors.system.bot import bot_id, make_bot
+from actors.system.discovery import modules_of
 from actors.system.logs import log
 from messages.base import AnyMessage, Frozen, Message, Place, short_id
 from messages.content import text
 from messages.screen import Alarm, Amend, Errand, Remove, Show, Toast
 from messages.system import ChatMoved, ConfigChanged, WindDown, WoundDown
+
+modules_of(errands)
 
 ALARM_SECONDS = 3600  # the same alarm is raised at most this often
 
@@ -100,7 +104,7 @@ class Outbox(AsyncShell):
         assert isinstance(errand, Errand)
         for delay in itertools.chain(BACK_OFF, itertools.repeat(BACK_OFF[-1])):
             try:
-                for message in await errands.run(self._bot, errand):
+                for message in await run(errand, self._bot):
                     self.post(message)
                 break
             except TelegramError as problem:

@@ -83,13 +83,13 @@ class Runner(Shell):
     def settle(self) -> None:
         for message in self._presenter.refresh(time.time()):
             self.post(message)
-        if self._winding_down and not self._session.launch:
-            self.post(WoundDown())
 
     def committed(self) -> None:
         while self._spent:
             self._spent.pop().remove(reap=self._reap)
         if not self._session.launch:
+            if self._winding_down:
+                self.post(WoundDown())
             return
         process, writing = self._process, self._journal.writing
         try:

@@ -11,6 +11,14 @@ def _with_telegram(_config: Config, invocation: Invocation) -> bool:
     return invocation.with_telegram
 
 
+def _with_triggers(config: Config, invocation: Invocation) -> bool:
+    return invocation.with_telegram and config.triggers.enabled
+
+
+def _watching(config: Config, invocation: Invocation) -> bool:
+    return invocation.with_telegram and config.watch_config
+
+
 def _on_demand(_config: Config, _invocation: Invocation) -> bool:
     return False
 
@@ -32,6 +40,10 @@ KINDS = {
     "chat": Kind("actors.chat.actor.ChatActor"),
     "runner": Kind("actors.runner.actor.Runner", keeps_store=False, winds_down=1),
     "job": Kind("actors.jobs.actor.Job", keeps_store=False),
+    "watchdog": Kind("actors.watchdog.actor.Watchdog"),
+    "budget": Kind("actors.budget.actor.Budget"),
+    "scheduler": Kind("actors.scheduler.actor.Scheduler", _with_triggers, preloaded=False),
+    "settings": Kind("actors.settings.actor.SettingsWatcher", _watching, preloaded=False),
 }
 
 RESTART_DELAYS = (0, 0, 0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30)  # by how often it died young, in a row

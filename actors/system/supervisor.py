@@ -135,6 +135,8 @@ class Supervisor(Shell):
     def _turn(self, message: object, sender: ActorAddress) -> None:
         if isinstance(message, ChildActorExited):
             self._exited(message.childAddress)
+        elif isinstance(message, ActorExitRequest):
+            os._exit(1)  # the admin has died; the launcher starts everything again
         elif isinstance(message, Mail):
             if message.sender.startswith("client:") and sender != self.myAddress:
                 self._clients[message.sender] = sender

@@ -4,7 +4,7 @@ import re
 import shutil
 
 from actors.chat.chat import Chat
-from actors.chat.feature import Command, Feature, always
+from actors.chat.feature import Command, Feature, Greeting, Pinged, always
 from config import __version__
 from config.settings import Config
 from messages.content import bold, lines, paragraphs, text
@@ -23,6 +23,7 @@ def greet(chat: Chat, started: Started) -> None:
         "mode": _workflow(config),
         "directories": ", ".join(config.projects) or str(chat.invocation.folder),
     }
+    chat.announce(Greeting(facts))
     body = paragraphs(
         text("🐕 ", bold("untether is ready"), f" (v{__version__})"),
         lines(*(f"{name}: {value}" for name, value in facts.items() if value)),
@@ -46,12 +47,13 @@ def set_menu(chat: Chat) -> None:
     chat.post(SetMenu(commands=tuple(valid[:MAX_MENU])))
 
 
-def ping(chat: Chat, _said: Said, _arguments: str) -> str:
+def ping(chat: Chat, said: Said, _arguments: str) -> str:
     seconds, units = int(chat.now - chat.invocation.started_at), list[str]()
     for size, unit in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")):
         count, seconds = divmod(seconds, size)
         units += [f"{count}{unit}"] if count or units or size == 1 else []
-    return f"🏓 pong — up {' '.join(units)}"
+    chat.announce(pinged := Pinged(said, [f"🏓 pong — up {' '.join(units)}"]))
+    return "\n".join(pinged.lines)
 
 
 def restart(chat: Chat, said: Said, _arguments: str) -> str:

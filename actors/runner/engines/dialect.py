@@ -67,6 +67,13 @@ class Dialect(ABC):
     def prompt(self, prompt_id: str, text: str, images: tuple[Image, ...]) -> None:
         """Begin a turn or, with `abilities.steering`, add to the one that runs."""
 
+    def adopt(self, session: SessionRef) -> bool:
+        """Resume `session` in a spare, which was started for a new one and has had no prompt.
+
+        False if that takes a restart.
+        """
+        return False
+
     def reconfigure(self, options: Options) -> bool:
         """Between turns, apply another model, reasoning or mode. False if that takes a restart."""
         return False

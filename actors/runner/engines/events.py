@@ -114,6 +114,18 @@ class Decision(Frozen):
     answers: tuple[tuple[str, ...], ...] = ()  # for each question, the labels or the typed text
 
 
+class ScheduleAsked(Event):
+    """The agent wants to be woken later, or no longer. It waits for a `Decision`."""
+
+    id: str
+    kind: Literal["cron", "wakeup", "delete"]
+    prompt: str = ""
+    cron: str = ""
+    is_recurring: bool = True
+    delay: float = 0
+    job_id: str = ""
+
+
 class Warned(Event):
     text: str
     is_mild: bool = False

@@ -116,7 +116,8 @@ class Approvals(Part):
             prompt=prompt,
             asked_at=session.now,
         )
-        if decision := self._automatic(asking):
+        by_policy = filter(None, (part.decides(request, prompt) for part in session.parts))
+        if decision := next(by_policy, None) or self._automatic(asking):
             self._answer(asking, decision)
             return
         if isinstance(request, QuestionsAsked):

@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from actors.runner.engines.events import Decision, Request
+from messages.runs import Options, Prompt
+
 if TYPE_CHECKING:
     from actors.runner.session.session import Session
 
@@ -23,3 +26,15 @@ class Part:
     def holds_open(self) -> bool:
         """Whether the session must not be closed for being idle."""
         return False
+
+    def holds_back(self, prompt: Prompt) -> bool:
+        """Whether the next prompt must wait. It is asked again after all news."""
+        return False
+
+    def forbids_warming(self, options: Options) -> bool:
+        """Whether no engine may be started ahead of its prompt."""
+        return False
+
+    def decides(self, request: Request, prompt: Prompt) -> Decision | None:
+        """An answer that makes it needless to ask the user."""
+        return None

@@ -26,6 +26,9 @@ class Queue(Part):
     def put_back(self, *prompts: Prompt) -> None:
         self.waiting = (*prompts, *self.waiting)
 
+    def remove(self, prompt_id: str) -> None:
+        self.waiting = tuple(prompt for prompt in self.waiting if prompt.id != prompt_id)
+
     def leftovers(self) -> list[Message]:
         return [*self.waiting] or ([self._warm] if self._warm else [])
 
@@ -73,7 +76,7 @@ class Queue(Part):
             if not any(part.holds_open() for part in session.parts):
                 self._warm = warm
                 session.lifetime.close("chat settings changed")
-        elif not session.launch:
+        elif not session.launch and not any(p.forbids_warming(warm.options) for p in session.parts):
             self._start(warm.options, warm.session)
 
     def _is_free(self) -> bool:
@@ -82,6 +85,8 @@ class Queue(Part):
 
     def _begin_next(self) -> bool:
         session, prompt = self.session, self.waiting[0]
+        if any(part.holds_back(prompt) for part in session.parts):
+            return False
         if session.launch and not self._fits(prompt.options):
             session.lifetime.close("chat settings changed")
             return False

@@ -5,10 +5,12 @@ is told to every part in turn, and what a part tells in response waits until all
 """
 
 from collections import deque
+from typing import TypeVar
 
 from actors.runner.engines.dialect import MALFORMED, Dialect, Launch
 from actors.runner.engines.events import Warned
 from actors.runner.engines.table import dialect_for
+from actors.runner.session import policies
 from actors.runner.session.approvals import Approvals
 from actors.runner.session.facts import Facts
 from actors.runner.session.inputs import Exited
@@ -19,8 +21,15 @@ from actors.runner.session.rows import Rows
 from actors.runner.session.tasks import Tasks
 from actors.runner.session.turns import Turns
 from actors.system.clock import earliest
+from actors.system.discovery import modules_of
 from messages.base import Message
 from messages.runs import Options, SessionRef
+
+P = TypeVar("P", bound=Part)
+
+POLICIES: list[type[Part]] = [
+    module.PART for module in modules_of(policies) if hasattr(module, "PART")
+]
 
 
 class Session:
@@ -42,7 +51,12 @@ class Session:
         self.turns = Turns(self)
         self.lifetime = Lifetime(self)
         self.queue = Queue(self)
-        self.parts = [part for part in vars(self).values() if isinstance(part, Part)]
+        # The last two come last because they act on what the others have made of the news.
+        self.parts: list[Part] = [self.facts, self.approvals, self.rows, self.tasks, self.turns]
+        self.parts += [*(policy(self) for policy in POLICIES), self.lifetime, self.queue]
+
+    def part(self, kind: type[P]) -> P:
+        return next(part for part in self.parts if isinstance(part, kind))
 
     @property
     def options(self) -> Options:

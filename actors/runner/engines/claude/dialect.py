@@ -45,7 +45,8 @@ class Claude(Dialect):
         self._controls = 0
 
     def start(self) -> Launch:
-        self._control("initialize", perTaskStopAffordance=True)
+        hook = {"matcher": "|".join(tools.SCHEDULING), "hookCallbackIds": ["schedule"]}
+        self._control("initialize", perTaskStopAffordance=True, hooks={"PreToolUse": [hook]})
         self._ask_for_window()
         return launch(self.options, self.session)
 
@@ -81,7 +82,11 @@ class Claude(Dialect):
         asked = self._asked.pop(request_id)
         given = asked["input"]
         reply: Json = {"behavior": "allow", "updatedInput": given}
-        if not decision.allow:
+        if asked["subtype"] == "hook_callback":
+            denial = {"permissionDecision": "deny", "permissionDecisionReason": decision.reason}
+            specific = {"hookEventName": "PreToolUse", **denial}
+            reply = {} if decision.allow else {"hookSpecificOutput": specific}
+        elif not decision.allow:
             reply = {"behavior": "deny", "message": decision.reason}
         elif decision.answers:
             pairs = zip(given["questions"], decision.answers, strict=True)
@@ -141,11 +146,14 @@ class Claude(Dialect):
 
     def _request(self, request_id: str, message: Json) -> None:
         with suppress(*MALFORMED):
-            if (asked := message["request"])["subtype"] == "can_use_tool":
+            asked = message["request"]
+            if asked["subtype"] == "hook_callback":
+                self.emit(tools.schedule(request_id, asked["input"]))
+            else:
                 agent = asked.get("agent_id") and (self._agents.get(asked["agent_id"]) or "agent")
                 self.emit(tools.request(request_id, asked, agent or ""))
-                self._asked[request_id] = asked
-                return
+            self._asked[request_id] = asked
+            return
         self._respond(request_id, subtype="error", error="The bridge cannot handle this request.")
 
     def _reply(self, reply: Json) -> None:

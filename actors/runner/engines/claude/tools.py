@@ -1,6 +1,7 @@
 """Claude Code's tools as actions and requests."""
 
 import json
+from typing import Literal
 
 from actors.runner.engines.dialect import Json
 from actors.runner.engines.diffs import diff
@@ -14,6 +15,7 @@ from actors.runner.engines.events import (
     Question,
     QuestionsAsked,
     Request,
+    ScheduleAsked,
 )
 
 # Each tool's kind, and the argument that says what it works on.
@@ -31,6 +33,12 @@ NOTES = {
     "TodoWrite": "update todos",
     "AskUserQuestion": "ask a question",
     "ExitPlanMode": "propose a plan",
+}
+# These never ask for permission, so a hook brings them to us.
+SCHEDULING: dict[str, Literal["cron", "wakeup", "delete"]] = {
+    "CronCreate": "cron",
+    "CronDelete": "delete",
+    "ScheduleWakeup": "wakeup",
 }
 AFTER_PLAN = "edits then run unprompted, and commands still ask"
 
@@ -67,6 +75,19 @@ def request(request_id: str, asked: Json, agent: str) -> Request:
         reason=unsandboxed + next((reason for reason in reasons if isinstance(reason, str)), ""),
         scope=session_grant(asked)[1],
         agent=agent,
+    )
+
+
+def schedule(request_id: str, call: Json) -> ScheduleAsked:
+    given = call["tool_input"]
+    return ScheduleAsked(
+        id=request_id,
+        kind=SCHEDULING[call["tool_name"]],
+        prompt=given.get("prompt", ""),
+        cron=given.get("cron", ""),
+        is_recurring=given.get("recurring", True),
+        delay=given.get("delaySeconds", 0),
+        job_id=given.get("id", ""),
     )
 
 

@@ -1,0 +1,5 @@
+from actors.system.shell import Shell
+
+
+class Scheduler(Shell):
+    linger = 5.0

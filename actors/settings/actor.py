@@ -1,0 +1,5 @@
+from actors.system.shell import Shell
+
+
+class SettingsWatcher(Shell):
+    linger = 5.0

@@ -1,0 +1,5 @@
+from actors.system.shell import Shell
+
+
+class Watchdog(Shell):
+    linger = 5.0

@@ -5,6 +5,7 @@ import time
 from actors.chat import dispatch, window
 from actors.chat.chat import Chat
 from actors.chat.features import FEATURES
+from actors.system.clock import earliest
 from actors.system.shell import Shell
 from messages.base import Message
 
@@ -20,8 +21,12 @@ class ChatActor(Shell):
         dispatch.receive(self._chat, message)
 
     def due(self) -> float | None:
-        return window.due(self._chat)
+        others = (feature.due(self._chat) for feature in FEATURES if feature.due)
+        return earliest([window.due(self._chat), *others])
 
     def tick(self) -> None:
         self._chat.now = time.time()
         window.close_due(self._chat)
+        for feature in FEATURES:
+            if feature.tick:
+                feature.tick(self._chat)

@@ -52,6 +52,8 @@ class Feature:
     listeners: Mapping[type, Callable[["Chat", Any], None]] = field(default_factory=dict)
     # Offered each message that is not a command. True if it has dealt with it.
     intercept: Callable[["Chat", Said], bool] | None = None
+    due: Callable[["Chat"], float | None] | None = None  # asked after every turn, so keep it cheap
+    tick: Callable[["Chat"], None] | None = None  # once some feature is due
     # May change each prompt just before it goes to its runner.
     prepare: Callable[["Chat", Prompt], Prompt] | None = None
 

@@ -89,6 +89,9 @@ class PlainChat(Recorder):
     def wait(self, seconds):
         self.chat.now += seconds
         window.close_due(self.chat)
+        for feature in FEATURES:
+            if feature.tick:
+                feature.tick(self.chat)
 
     def prompt(self, text, **fields):
         """Say it, let the merge window close, and return the prompt."""

@@ -1,10 +1,62 @@
-"""Which files may not be shown or sent."""
+"""Which files may be shown, sent or written."""
 
+import fnmatch
+import os
 import re
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path, PurePosixPath
+
+from config.paths import Paths
 
 WILDCARDS = {"**/": "(?:.*/)?", "/**": "(?:/.*)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+class PathRefusedError(Exception):
+    """Its text is for the user."""
+
+
+class Fence:
+    """Keeps paths inside a folder, off the deny list, and away from the bridge's own files."""
+
+    def __init__(self, folder: Path, deny_globs: Iterable[str], bridge: Paths) -> None:
+        self.root = _real(folder)
+        self._globs = tuple(deny_globs)
+        own = (bridge.config, bridge.state, bridge.lock, bridge.sockets)
+        names = "|".join(re.escape(str(each)) for path in own for each in _both_ends(path))
+        # What follows a dot or a tilde is a backup, or the file that an edit is written to first.
+        self._own = re.compile(rf"(?:{names})(?:[/.~]|\Z)", re.IGNORECASE)
+
+    def resolve(self, relative: str | PurePosixPath) -> Path:
+        """Where a path really leads. It need not exist. Raises PathRefusedError."""
+        given = PurePosixPath(relative)
+        if UNPRINTABLE.search(str(given)):
+            raise PathRefusedError("path has unprintable characters")
+        if given.is_absolute() or ".." in given.parts or given.parts[:1] == ("~",):
+            raise PathRefusedError("path outside project: it must be relative, with no `..`")
+        if glob := denied_by(str(given), self._globs):
+            raise PathRefusedError(f"path denied by rule: `{glob}`")
+        real = _real(self.root / given)
+        # At a loop of links, realpath gives up and leaves the links after it unresolved.
+        if not real.is_relative_to(self.root) or _real(real) != real:
+            raise PathRefusedError("path outside project: a link leads out of it")
+        target = self.name_of(real)
+        if glob := denied_by(target, self._globs):
+            raise PathRefusedError(f"path denied by rule: `{glob}` (resolves to {target})")
+        if self._own.match(str(real)):
+            raise PathRefusedError("path denied: it is the bridge's own config or state")
+        return real
+
+    def allows(self, relative: str | PurePosixPath) -> bool:
+        try:
+            self.resolve(relative)
+        except PathRefusedError:
+            return False
+        return True
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
 
 
 def denied_by(path: str, globs: Iterable[str]) -> str | None:
@@ -12,11 +64,19 @@ def denied_by(path: str, globs: Iterable[str]) -> str | None:
     return next((glob for glob in globs if _pattern(glob).search(path)), None)
 
 
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises at a loop of links
+
+
+def _both_ends(path: Path) -> tuple[Path, Path]:
+    return _real(path.parent) / path.name, _real(path)
+
+
 @cache
 def _pattern(glob: str) -> re.Pattern[str]:
     pieces = re.split(r"(\*\*/|/\*\*$|\*\*|\*|\?|\[[^\]]+\])", glob.removeprefix("**/").strip("/"))
     body = "".join(
-        f"[{piece[1:-1].replace('!', '^', piece[1] == '!')}]"
+        fnmatch.translate(piece)[:-2]  # without its anchor
         if index % 2 and piece[0] == "["
         else WILDCARDS.get(piece, re.escape(piece))
         for index, piece in enumerate(pieces)

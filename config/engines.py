@@ -4,9 +4,13 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from config.file import ConfigError
 from config.table import Table, UnknownKeyError, checked
+
+MODES = ("read-only", "ask", "edit", "full")  # of every engine but Claude Code, which has its own
+NAME = re.compile(r"[a-z0-9_]{1,32}")  # what Telegram takes as a command
 
 
 class EngineSettings(Table):
@@ -16,6 +20,13 @@ class EngineSettings(Table):
     allowed_tools: tuple[str, ...] = ()
     dangerously_skip_permissions: bool = False
     use_api_billing: bool = False
+    profile: str | None = None
+    provider: str | None = None
+    skip_trust: bool = False
+    mode: Literal["deep", "free", "rush", "smart"] | None = None
+    dangerously_allow_all: bool = False
+    command: tuple[str, ...] = ()
+    env_vars: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -29,19 +40,36 @@ class Engine:
     resume: str = ""  # the command that resumes session `{}` in a terminal
     resume_pattern: str = ""  # every spelling of that command, up to the id
     keys: tuple[str, ...] = ()
-    modes: tuple[str, ...] = ()
-    default_mode: str = ""
-    asking_mode: str = ""  # the default where no project bounds what an edit may touch
+    modes: tuple[str, ...] = MODES
+    default_mode: str = "edit"
+    asking_mode: str = "ask"  # the default where no project bounds what an edit may touch
+    full_mode: str = "full"  # the one that never asks
     plan_mode: str = ""
+    old_modes: Mapping[str, str] = field(default_factory=dict)  # Untether's names for ours
     reasoning_levels: tuple[str, ...] = ()
     blocked_flags: Mapping[str, str] = field(default_factory=dict)  # flag: the key to use instead
+    blocked_values: str = ""  # a pattern for arguments that would lift the sandbox
+    variables: tuple[str, ...] = ()  # its own, beyond the allowlist; `X_*` is a prefix
+    own_configs: tuple[str, ...] = ()  # globs of its config files, which may name more variables
+    names_variables: str = ""  # a pattern for where they do; its groups hold the names
+    tested_version: str = ""
+    refused_major: int | None = None  # the first major version that cannot be used
     starts_slowly: bool = False  # slower than the merge window, so a spare is kept
+    is_deprecated: bool = False
     is_agent: bool = True
 
     def mode_for(self, table: EngineSettings, *, is_bounded: bool) -> str:
-        if table.dangerously_skip_permissions:
-            return "bypassPermissions"
+        if table.dangerously_skip_permissions or table.dangerously_allow_all:
+            return self.full_mode
         return table.permission_mode or (self.default_mode if is_bounded else self.asking_mode)
+
+    def version_problem(self, version: str) -> str | None:
+        if self.refused_major is None or version_numbers(version) < (self.refused_major,):
+            return None
+        return (
+            f"🛑 {self.title} {version} isn't supported yet. "
+            f"Go back with `{self.install}`. The session is kept."
+        )
 
     def resume_command(self, session_id: str) -> str:
         return self.resume.format(shlex.quote(session_id))
@@ -56,13 +84,17 @@ CLAUDE = Engine(
     login_check=("auth", "status"),
     resume="claude --resume {}",
     resume_pattern=r"claude\s+(?:--resume|-r)",
-    keys=tuple(EngineSettings.model_fields),
+    keys=(
+        *("model", "permission_mode", "extra_args", "allowed_tools"),
+        *("dangerously_skip_permissions", "use_api_billing"),
+    ),
     modes=(
         *("default", "manual", "acceptEdits", "plan", "plan-auto"),
         *("auto", "dontAsk", "bypassPermissions"),
     ),
     default_mode="acceptEdits",
     asking_mode="default",
+    full_mode="bypassPermissions",
     plan_mode="plan",
     reasoning_levels=("low", "medium", "high", "xhigh", "max"),
     blocked_flags={
@@ -74,22 +106,166 @@ CLAUDE = Engine(
         "--dangerously-skip-permissions": "dangerously_skip_permissions",
         "--allow-dangerously-skip-permissions": "dangerously_skip_permissions",
     },
+    own_configs=("~/.claude.json", ".mcp.json"),
+    names_variables=r"\$\{(\w+)",
+    tested_version="2.1.358",
 )
-SHELL = Engine(name="shell", title="Shell", program="sh", is_agent=False)
+CODEX = Engine(
+    name="codex",
+    title="Codex",
+    program="codex",
+    install="npm install -g @openai/codex",
+    login="codex login",
+    login_check=("login", "status"),
+    resume="codex resume {}",
+    resume_pattern=r"codex\s+(?:exec\s+)?resume",
+    keys=("model", "permission_mode", "extra_args", "profile"),
+    modes=(*MODES, "plan", "plan-auto"),
+    plan_mode="plan",
+    old_modes={"safe": "read-only", "auto": "edit"},
+    reasoning_levels=("low", "medium", "high", "xhigh"),
+    blocked_flags={
+        **dict.fromkeys(("--json", "--color", "--skip-git-repo-check", "--output-schema"), ""),
+        **dict.fromkeys(("-o", "--output-last-message", "-C", "--cd", "--worktree", "--"), ""),
+        **dict.fromkeys(("--ignore-rules", "--ignore-user-config"), ""),
+        **dict.fromkeys(("-a", "--ask-for-approval", "--approve-for-me"), "permission_mode"),
+        **dict.fromkeys(("--yolo", "--not-so-yolo"), "permission_mode"),
+        "--dangerously-bypass-approvals-and-sandbox": "permission_mode",
+        "--dangerously-bypass-hook-trust": "",
+    },
+    blocked_values=r"(?i)danger-full-access|:danger|bypass|dangerously",
+    variables=("CODEX_*", "OPENAI_*", "AZURE_OPENAI_*"),
+    own_configs=("~/.codex/*config.toml", "$CODEX_HOME/*config.toml", ".codex/config.toml"),
+    names_variables=(
+        r"\benv_vars\s*=\s*\[([^]]*)|\b(?:env_key|bearer_token_env_var)\s*=\s*(\S+)"
+        r"|\benv_http_headers(?:\s*=\s*\{([^}]*)|\]([^[]*))"
+    ),
+    tested_version="0.177.4",
+)
+# OpenCode and Pi each serve dozens of providers.
+PROVIDER_VARIABLES = (
+    *("*_API_KEY", "ANTHROPIC_*", "AWS_*", "AZURE_*", "GOOGLE_*", "VERTEX_*"),
+    *("HF_TOKEN", "COPILOT_GITHUB_TOKEN", "CLOUDFLARE_GATEWAY_ID"),
+)
+OPENCODE = Engine(
+    name="opencode",
+    title="OpenCode",
+    program="opencode",
+    install="npm install -g opencode-ai@1",
+    login="opencode auth login",
+    resume="opencode --session {}",
+    resume_pattern=r"opencode\s+(?:run\s+)?(?:--session|-s)",
+    keys=("model", "permission_mode"),
+    modes=(*MODES, "plan"),
+    plan_mode="plan",
+    reasoning_levels=("low", "medium", "high", "xhigh", "max"),
+    variables=("OPENCODE_*", *PROVIDER_VARIABLES),
+    own_configs=(
+        *("~/.config/opencode/*.json*", "$XDG_CONFIG_HOME/opencode/*.json*", "$OPENCODE_CONFIG"),
+        *("$OPENCODE_CONFIG_DIR/opencode.json*", "opencode.json*", ".opencode/opencode.json*"),
+    ),
+    names_variables=r"\{env:(\w+)\}",
+    tested_version="1.19.5",
+    refused_major=2,
+    starts_slowly=True,
+)
+PI = Engine(
+    name="pi",
+    title="Pi",
+    program="pi",
+    install="npm install -g @mariozechner/pi-coding-agent",
+    login="pi /login",
+    resume="pi --session {}",
+    resume_pattern=r"pi\s+--session",
+    keys=("model", "provider", "permission_mode", "extra_args"),
+    reasoning_levels=("off", "minimal", "low", "medium", "high", "xhigh"),
+    blocked_flags=dict.fromkeys(
+        ("--mode", "--print", "--continue", "--resume", "--session", "--fork", "--no-session"), ""
+    ),
+    variables=("PI_*", *PROVIDER_VARIABLES),
+    own_configs=("~/.pi/agent/[am]*.json", "$PI_CODING_AGENT_DIR/[am]*.json"),  # auth and models
+    names_variables=r':\s*"\$?([A-Z][A-Z0-9_]+)"',
+    tested_version="0.73.1",
+    starts_slowly=True,
+)
+GEMINI = Engine(
+    name="gemini",
+    title="Gemini CLI",
+    program="gemini",
+    install="npm install -g @google/gemini-cli",
+    login="gemini",
+    resume="gemini --resume {}",
+    resume_pattern=r"gemini\s+(?:--resume|-r)",
+    keys=("model", "permission_mode", "skip_trust"),
+    modes=(*MODES, "plan"),
+    plan_mode="plan",
+    old_modes={"default": "read-only", "auto_edit": "edit", "yolo": "full"},
+    variables=("GEMINI_*", "GOOGLE_*"),
+    own_configs=("~/.gemini/settings.json", ".gemini/settings.json"),
+    names_variables=r"\$\{?(\w+)",
+    tested_version="0.72.0",
+    starts_slowly=True,
+    is_deprecated=True,
+)
+AMP = Engine(
+    name="amp",
+    title="Amp",
+    program="amp",
+    install="npm install -g @sourcegraph/amp",
+    login="amp login",
+    resume="amp threads continue {}",
+    resume_pattern=r"amp\s+threads\s+continue",
+    keys=("model", "mode", "permission_mode", "dangerously_allow_all"),
+    modes=("edit", "full"),  # it cannot ask
+    variables=("AMP_*",),
+    own_configs=("~/.config/amp/settings.json", ".amp/settings.json"),
+    names_variables=r"\$\{(\w+)",
+    is_deprecated=True,
+)
+SHELL = Engine(
+    name="shell",
+    title="Shell",
+    program="sh",
+    modes=(),
+    default_mode="",
+    asking_mode="",
+    full_mode="",
+    is_agent=False,
+)
 
 # In order of preference for the default engine.
-BUILT_IN = {engine.name: engine for engine in (CLAUDE, SHELL)}
+BUILT_IN = {engine.name: engine for engine in (CODEX, CLAUDE, OPENCODE, PI, GEMINI, AMP, SHELL)}
 
 
 def describe(name: str, table: EngineSettings) -> Engine:
-    return BUILT_IN[name]
+    """An engine that is not built in is an ACP agent."""
+    return BUILT_IN.get(name) or Engine(
+        name=name,
+        title=name,
+        program=table.command[0] if table.command else name,
+        resume=f"{name} resume {{}}",
+        resume_pattern=rf"{re.escape(name)}\s+resume",
+        keys=("command", "model", "permission_mode", "env_vars"),
+        variables=table.env_vars,
+    )
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    """Empty if `version` holds none."""
+    found = re.search(r"\d+(?:\.\d+)+", version)
+    return tuple(map(int, found[0].split("."))) if found else ()
 
 
 def load_engine(name: str, given: object) -> EngineSettings:
     where = f"engines.{name}"
-    if name not in BUILT_IN:
-        raise ConfigError(f"{where}: unknown engine; use one of {', '.join(BUILT_IN)}")
     table = checked(EngineSettings, given, where)
+    if name not in BUILT_IN and not table.command:
+        raise ConfigError(
+            f"{where}: unknown engine; use one of {', '.join(BUILT_IN)}, "
+            'or name an ACP agent with command = ["program", "argument"]'
+        )
+    if not NAME.fullmatch(name):
+        raise ConfigError(f"{where}: a name takes up to 32 of a-z, 0-9 and _")
     engine = describe(name, table)
     if unknown := table.model_fields_set - set(engine.keys):
         key = min(unknown)
@@ -102,6 +278,9 @@ def load_engine(name: str, given: object) -> EngineSettings:
             for flag in blocked
         )
         raise ConfigError(f"{where}.extra_args: the bridge sets these; remove {', '.join(fixes)}")
+    for argument in table.extra_args:
+        if engine.blocked_values and (found := re.search(engine.blocked_values, argument)):
+            raise ConfigError(f"{where}.extra_args: remove {found[0]} (use `permission_mode`)")
     return table
 
 
@@ -110,6 +289,8 @@ def _flags(arguments: tuple[str, ...]) -> list[str]:
     for argument in arguments:
         if re.fullmatch(r"-[A-Za-z]+", argument):
             flags += (f"-{letter}" for letter in argument[1:])
+        elif re.match(r"-[A-Za-z]", argument):  # with its value attached
+            flags.append(argument[:2])
         else:
             flags.append(argument.partition("=")[0])
     return flags

@@ -1,7 +1,14 @@
 """What an engine may see of the bridge's environment."""
 
-from collections.abc import Collection, Mapping
+import glob
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
 
+from config.engines import Engine
 from config.runs import Security
 
 NAMES = frozenset(
@@ -38,12 +45,29 @@ NEVER = "UNTETHER__"  # the bridge's own settings, secrets among them
 def allowed(
     environ: Mapping[str, str], security: Security, own: Collection[str] = ()
 ) -> dict[str, str]:
-    """`own` are the engine's own variables; one that ends in `*` is a prefix."""
-    names = {*NAMES, *security.env_extra_allow, *own}
-    wildcards = (name.removesuffix("*") for name in own if name.endswith("*"))
-    prefixes = (*PREFIXES, *security.env_extra_prefix_allow, *wildcards)
+    """`own` are the engine's own variables, in which `*` stands for anything."""
+    names = {*NAMES, *security.env_extra_allow}
+    prefixes = (*PREFIXES, *security.env_extra_prefix_allow)
     return {
         name: value
         for name, value in environ.items()
-        if (name in names or name.startswith(prefixes)) and not name.upper().startswith(NEVER)
+        if name in names or name.startswith(prefixes) or any(fnmatchcase(name, o) for o in own)
+        if not name.upper().startswith(NEVER)
     }
+
+
+def own_variables(engine: Engine, folder: Path) -> set[str]:
+    """Those that the engine reads by itself, and those that its config files name."""
+    names = set(engine.variables)
+    for config in _own_configs(engine, folder):
+        for found in re.finditer(engine.names_variables, config):
+            names.update(re.findall(r"\w+", " ".join(filter(None, found.groups()))))
+    return names
+
+
+def _own_configs(engine: Engine, folder: Path) -> Iterator[str]:
+    for pattern in engine.own_configs:
+        for name in glob.glob(os.path.expanduser(os.path.expandvars(pattern)), root_dir=folder):
+            with suppress(OSError):  # the engine will say so itself
+                if (folder / name).is_file():
+                    yield (folder / name).read_text(encoding="utf-8", errors="replace")

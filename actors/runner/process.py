@@ -20,7 +20,8 @@ class Process:
         self._stage = Stage.OPEN
 
     def start(self, launch: Launch, options: Options) -> None:
-        variables = environment.allowed(os.environ, options.security, launch.variables)
+        own = {*launch.variables, *environment.own_variables(options.info, options.folder)}
+        variables = environment.allowed(os.environ, options.security, own)
         given = {**launch.defaults, **variables, **launch.environment}
         given |= {"UNTETHER_SESSION": "1", tree.MARK: self._mark}
         self.spool.launch(launch, {k: v for k, v in given.items() if v is not None}, options.folder)

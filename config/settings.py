@@ -75,6 +75,7 @@ class Config(Settings):
 
     problems: dict[str, str] = {}  # by the dotted key of each table that was left out
     inert_keys: tuple[str, ...] = ()
+    moved_chats: dict[int, int] = {}
 
     def engine(self, name: str) -> Engine:
         return describe(name, self.engine_table(name))
@@ -102,6 +103,14 @@ class Config(Settings):
     def project_of(self, chat_id: int) -> str | None:
         return next((alias for alias, p in self.projects.items() if p.chat_id == chat_id), None)
 
+    @property
+    def topic_chats(self) -> list[int]:
+        """The chats in the scope of `topics`."""
+        topics, main = self.telegram.topics, [self.telegram.chat_id or 0]
+        own = [project.chat_id for project in self.projects.values() if project.chat_id]
+        scopes = {"main": main, "projects": own, "all": [*main, *own], "auto": own or main}
+        return [chat_id for chat_id in scopes[topics.scope] if chat_id and topics.enabled]
+
     def secrets(self) -> set[str]:
         values = flatten(self.model_dump())
         return {value for key, value in values if isinstance(value, str) and SECRET_KEY.search(key)}
@@ -116,4 +125,5 @@ class Config(Settings):
 
         transports = self.transports.model_copy(update={"telegram": moved(self.telegram)})
         projects = {alias: moved(project) for alias, project in self.projects.items()}
-        return self.model_copy(update={"transports": transports, "projects": projects})
+        changes = {"transports": transports, "projects": projects, "moved_chats": dict(moves)}
+        return self.model_copy(update=changes)

@@ -2,7 +2,7 @@
 
 import re
 
-from actors.chat import directives, routing, runs, window
+from actors.chat import directives, listening, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, RefusalError
 from actors.chat.state import Offer
@@ -15,7 +15,13 @@ from messages.screen import Button, Toast
 STALE_SECONDS = 15 * 60
 
 
+class AdminUnknownError(Exception):
+    """Ends the handling of a tap without its toast, which is owed when the tap comes again."""
+
+
 def receive(chat: Chat, message: Message) -> None:
+    if isinstance(message, Said) and not listening.is_heard(chat, message):
+        return
     chat.announce(message)
     match message:
         case Said() if message.sent_at and chat.now - message.sent_at > STALE_SECONDS:
@@ -34,7 +40,7 @@ def hear(chat: Chat, said: Said, *, may_answer: bool = True) -> None:
     name, arguments = (not said.forwarded and directives.command_of(said.text)) or ("", "")
     slip = re.fullmatch(r"\.(\w+)(\s.*)?", said.text, re.DOTALL)
     try:
-        if command := chat.commands.get(name):
+        if name and name not in chat.config.projects and (command := chat.commands.get(name)):
             _obey(chat, said, command, arguments)
         elif slip and slip[1].lower() in chat.commands and not said.forwarded:
             chat.reply(said, f"Did you mean /{slip[1].lower()}?")
@@ -42,7 +48,7 @@ def hear(chat: Chat, said: Said, *, may_answer: bool = True) -> None:
             pass
         elif said.upload:
             raise RefusalError("Files and voice notes are not supported; send text.")
-        elif may_answer and not said.forwarded and (answer := _as_answer(chat, said)):
+        elif may_answer and not said.forwarded and (answer := as_answer(chat, said)):
             chat.post(answer)
         else:
             window.add(chat, said, routing.compose(chat, said))
@@ -75,10 +81,12 @@ def is_admin(chat: Chat, given: Said | Tapped, what: str) -> bool:
     if given.is_admin is False:
         raise RefusalError(f"{what} is restricted to group admins.")
     chat.post(CheckAdmin(input=given))
+    if isinstance(given, Tapped):
+        raise AdminUnknownError
     return False
 
 
-def _as_answer(chat: Chat, said: Said) -> Chosen | None:
+def as_answer(chat: Chat, said: Said) -> Chosen | None:
     """A reply to a request's message, or any text while a question is open here."""
     if said.replied:
         requests = (Chosen.of(data, said) for data in said.replied.buttons)
@@ -99,9 +107,11 @@ def _tap(chat: Chat, tap: Tapped) -> None:
     toast: str | None = "This button has expired"
     try:
         if handler := next(handlers, None):
-            if handler.needs_admin(argument) and not is_admin(chat, tap, "This"):
-                return
+            if handler.needs_admin(argument):
+                is_admin(chat, tap, "This")
             toast = handler.run(chat, tap, argument)
+    except AdminUnknownError:
+        return
     except RefusalError as refusal:
         toast = str(refusal)
     chat.post(Toast(place=tap.place, tap_id=tap.tap_id, text=toast or ""))

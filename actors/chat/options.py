@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from actors.chat import topics
 from actors.chat.chat import Chat
 from actors.chat.preamble import preamble
 from actors.chat.prefs import EnginePrefs, overlaid
@@ -23,11 +24,14 @@ class Context:
     project: str | None = None
     branch: str | None = None
 
+    @classmethod
+    def of(cls, options: Options) -> "Context":
+        return cls(options.folder, options.project, options.branch)
+
 
 def resumes_by_itself(chat: Chat, place: Place) -> bool:
-    telegram = chat.config.telegram
-    in_topic = telegram.topics.enabled and place.thread_id is not None
-    return telegram.session_mode == "chat" or in_topic or place.client is not None
+    in_topic = topics.is_managed(chat, place)
+    return chat.config.telegram.session_mode == "chat" or in_topic or place.client is not None
 
 
 def options_for(

@@ -24,7 +24,20 @@ class EnginePrefs(Frozen):
     loop_enabled: bool | None = None
 
 
+class Binding(Frozen):
+    """The project and branch that messages go to unless they name others."""
+
+    project: str
+    branch: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.project} @{self.branch}" if self.branch else self.project
+
+
 class Prefs(Frozen):
+    binding: Binding | None = None
+    listen: Literal["all", "mentions"] | None = None
     default_engine: str | None = None
     followup_mode: Literal["queue", "steer"] | None = None
     verbosity: Literal["compact", "verbose"] | None = None
@@ -45,6 +58,13 @@ class Preferences:
     def for_engine(self, place: Place, engine: str) -> EnginePrefs:
         levels = (self.at(place.but(thread_id=None)), self.at(place))
         return overlaid(*(level.engines.get(engine, EnginePrefs()) for level in levels))
+
+    def topic_bound_to(self, binding: Binding) -> int | None:
+        bound = (level for level, prefs in self._levels.items() if prefs.binding == binding)
+        return next((int(level.partition(":")[2]) for level in bound if level != CHAT_LEVEL), None)
+
+    def forget(self, place: Place) -> None:
+        self._levels.pop(_level(place), None)
 
     def change(self, place: Place, **changes: object) -> None:
         self._levels[_level(place)] = self.at(place).but(**changes)

@@ -4,11 +4,12 @@ import html
 import re
 from pathlib import Path
 
-from actors.chat import directives
+from actors.chat import directives, topics, worktrees
 from actors.chat.chat import Chat
 from actors.chat.directives import Directives, Resume
 from actors.chat.feature import RefusalError
 from actors.chat.options import Context, options_for, resumes_by_itself
+from actors.chat.prefs import Binding
 from actors.chat.state import Run
 from actors.system.store import keep_newest
 from messages.base import Place
@@ -17,6 +18,10 @@ from messages.runs import Prompt, SessionRef
 
 MAX_QUOTE = 4000
 KEPT_SESSIONS = 1000
+UNBOUND = (
+    "this topic isn't bound to a project yet; bind it with /ctx set <project> [@branch], "
+    "or begin your message with /<project>"
+)
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
@@ -54,58 +59,112 @@ def compose(chat: Chat, said: Said, *, engine: str | None = None) -> Prompt:
     )
 
 
+def context_of(chat: Chat, said: Said) -> tuple[Context, str]:
+    """Where `said` points, and its text after the directives. Raises RefusalError."""
+    asked = Directives(said.text) if said.forwarded else parse_directives(chat, said.text)
+    return _context(chat, said, asked, run_replied_to(chat, said), None), asked.text
+
+
 def parse_directives(chat: Chat, words: str) -> Directives:
-    """A project or an engine that failed to load is still a directive, and says why it failed."""
+    return directives.parse(words, *directive_names(chat))
+
+
+def directive_names(chat: Chat) -> tuple[list[str], list[str]]:
+    """Engines and projects. One that failed to load is still a directive, and says why."""
     config = chat.config
     broken = [key.partition(".") for key in config.problems]
     engines = [*(a.name for a in config.agents), *(n for kind, _, n in broken if kind == "engines")]
     projects = [*config.projects, *(name for kind, _, name in broken if kind == "projects")]
-    return directives.parse(words, engines, projects)
+    return engines, projects
 
 
 def ambient_context(chat: Chat, place: Place, folder: str | None = None) -> Context:
     """Where a message runs that says nothing about it. `folder` is a terminal's."""
-    config = chat.config
     if folder:
-        here = (alias for alias, project in config.projects.items() if project.path == Path(folder))
-        return Context(Path(folder), next(here, None))
-    return context_for(chat, config.project_of(place.chat_id) or config.default_project)
+        return _context_at(chat, Path(folder))
+    bound, _ = ambient_binding(chat, place)
+    return context_for(chat, bound.project, bound.branch) if bound else context_for(chat, None)
+
+
+def ambient_binding(chat: Chat, place: Place) -> tuple[Binding | None, str]:
+    """The nearest one, and what it comes from."""
+    config = chat.config
+    if place.thread_id and (own := chat.prefs.at(place).binding):
+        return own, "topic"
+    if own := chat.prefs.at(place.but(thread_id=None)).binding:
+        return own, "chat"
+    if project := config.project_of(place.chat_id):
+        return Binding(project=project), "project chat"
+    if config.default_project:
+        return Binding(project=config.default_project), "default_project"
+    return None, "startup directory"
+
+
+def directed_context(chat: Chat, said: Said, asked: Directives) -> Context:
+    """Where a message runs, given its directives. Raises RefusalError."""
+    if not (asked.project or asked.branch):
+        return ambient_context(chat, said.place, said.folder)
+    if said.folder:
+        project = asked.project or _context_at(chat, Path(said.folder)).project
+        return context_for(chat, project, asked.branch)
+    bound, _ = ambient_binding(chat, said.place)
+    if bound and asked.project in (None, bound.project):
+        return context_for(chat, bound.project, asked.branch or bound.branch)
+    return context_for(chat, asked.project, asked.branch)
 
 
 def context_for(chat: Chat, project: str | None, branch: str | None = None) -> Context:
+    """A branch's folder may not exist yet: see `worktrees.post`. Raises RefusalError."""
+    if project is None and branch:
+        raise RefusalError(
+            f"error: @{branch} names a branch, which needs a project; "
+            f"begin with /<project> @{branch}, or register one with `untether init`"
+        )
     if project is None:
         return Context(chat.invocation.folder)
-    if project not in chat.config.projects:
-        problem = chat.config.problems.get(f"projects.{project}")
-        raise RefusalError(f"error: {problem or f'unknown project `{project}`'}")
-    return Context(chat.config.projects[project].path, project)
+    if not (found := chat.config.projects.get(project)):
+        known = ", ".join(chat.config.projects) or "none; register one with `untether init`"
+        unknown = f"unknown project `{project}` (projects: {known})"
+        raise RefusalError(f"error: {chat.config.problems.get(f'projects.{project}', unknown)}")
+    return Context(worktrees.folder_of(found, branch) if branch else found.path, project, branch)
+
+
+def follow_directives(chat: Chat, said: Said, prompt: Prompt) -> None:
+    """A managed topic stays with the project and branch that were last named in it."""
+    project, branch = prompt.options.project, prompt.options.branch
+    if project and topics.is_managed(chat, said.place) and not said.forwarded:
+        asked = parse_directives(chat, said.text)
+        is_obeyed = asked.project in (None, project) and asked.branch in (None, branch)
+        if (asked.project or asked.branch) and is_obeyed:
+            topics.bind(chat, said.place, Binding(project=project, branch=branch))
 
 
 def default_engine(chat: Chat, place: Place, project: str | None) -> str:
     config = chat.config
-    of_project = config.projects[project].default_engine if project else None
+    of_project = config.projects[project].default_engine if project in config.projects else None
     chosen = chat.prefs.resolved(place).default_engine or of_project or chat.invocation.engine
     return chosen or config.default_engine or "shell"
 
 
 def current_engine(chat: Chat, place: Place) -> str:
     """The engine that a plain message would go to."""
-    return default_engine(chat, place, ambient_context(chat, place).project)
+    bound, _ = ambient_binding(chat, place)
+    return default_engine(chat, place, bound.project if bound else None)
 
 
 def require_runnable(chat: Chat, engine: str, context: Context) -> None:
     if problem := chat.config.engine_problem(engine):
         raise RefusalError(f"error: {problem}")
-    if context.project and not chat.config.projects[context.project].path.is_dir():
+    if context.project and not (root := context_for(chat, context.project).folder).is_dir():
         raise RefusalError(
-            f"error: the folder {context.folder} does not exist; "
+            f"error: the folder {root} does not exist; "
             f"create it, or correct projects.{context.project}.path"
         )
 
 
 def conversation(chat: Chat, place: Place, sender: int) -> str:
     """Whose sessions these are: a topic's, a terminal's, a private chat's or a group member's."""
-    is_shared = not place.is_group or (place.thread_id and chat.config.telegram.topics.enabled)
+    is_shared = not place.is_group or topics.is_managed(chat, place)
     return f"{place.client or place.thread_id or ''}/{'' if is_shared else sender}/"
 
 
@@ -123,6 +182,11 @@ def remember(chat: Chat, place: Place, sender: int, session: SessionRef) -> None
         chat.sessions.pop(key, None)
         chat.sessions[key] = session
         keep_newest(chat.sessions, KEPT_SESSIONS)
+
+
+def forget_sessions(chat: Chat, of_conversation: str) -> None:
+    for key in [key for key in chat.sessions if key.startswith(of_conversation)]:
+        del chat.sessions[key]
 
 
 def turn_replied_to(chat: Chat, said: Said) -> str | None:
@@ -160,17 +224,32 @@ def _context(
     chat: Chat, said: Said, asked: Directives, run: Run | None, resume: Resume | None
 ) -> Context:
     if run:
-        options = run.prompt.options
-        return Context(options.folder, options.project, options.branch)
+        return Context.of(run.prompt.options)
     if (
         said.replied
         and said.replied.from_bot
         and (line := directives.context_of(said.replied.text))
     ):
         return context_for(chat, *line)
-    ambient = ambient_context(chat, said.place, said.folder)
-    if asked.project or asked.branch:
-        return context_for(chat, asked.project or ambient.project, asked.branch)
-    known = (ref for ref in chat.sessions.values() if resume and ref.id == resume.session_id)
-    ref = next(known, None) if resume else None
-    return ambient_context(chat, said.place, str(ref.folder)) if ref else ambient
+    if resume and not (asked.project or asked.branch):
+        known = (ref for ref in chat.sessions.values() if ref.id == resume.session_id)
+        if ref := next(known, None):
+            return _context_at(chat, ref.folder)
+    if not asked.project and _is_unbound_topic(chat, said.place):
+        raise RefusalError(UNBOUND)
+    return directed_context(chat, said, asked)
+
+
+def _context_at(chat: Chat, folder: Path) -> Context:
+    for alias, project in chat.config.projects.items():
+        if folder == project.path:
+            return Context(folder, alias)
+        if project.worktrees_dir in folder.parents and (folder / ".git").is_file():
+            return Context(folder, alias, folder.relative_to(project.worktrees_dir).as_posix())
+    return Context(folder)
+
+
+def _is_unbound_topic(chat: Chat, place: Place) -> bool:
+    if not (place.is_group and topics.is_managed(chat, place)):
+        return False
+    return not (chat.prefs.resolved(place).binding or chat.config.project_of(place.chat_id))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from actors.chat import routing, runs
+from actors.chat import routing, runs, worktrees
 from actors.chat.chat import Chat
+from actors.chat.options import Context
 from actors.chat.state import Draft, Fragment
 from actors.system.clock import earliest
 from messages.incoming import Input, Said
@@ -27,15 +28,27 @@ def add(chat: Chat, said: Said, prompt: Prompt) -> None:
         return
     close(chat, said)
     runs.accept(chat, prompt)
+    routing.follow_directives(chat, said, prompt)
     chat.drafts[key] = Draft(
         prompt=prompt.but(text=routing.quotation(chat, said)),
         fragments=(Fragment(message_id=said.message_id, text=prompt.text),),
         replies_to=said.replied and said.replied.message_id,
     ).but(**timing)
     if seconds and not routing.run_replied_to(chat, said):
-        chat.post(Warm(runner=prompt.to, session=prompt.session, options=prompt.options))
+        warm_up(chat, prompt)
     else:
         close(chat, said)
+
+
+def warm_up(chat: Chat, prompt: Prompt) -> None:
+    if worktrees.is_ready(chat, context := Context.of(prompt.options)):
+        chat.post(Warm(runner=prompt.to, session=prompt.session, options=prompt.options))
+    else:
+        worktrees.make(chat, context, prompt.place)
+
+
+def is_open(chat: Chat, given: Input) -> bool:
+    return _key(given) in chat.drafts
 
 
 def close(chat: Chat, given: Input) -> None:

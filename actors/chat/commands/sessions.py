@@ -61,8 +61,7 @@ def new(chat: Chat, said: Said, _arguments: str) -> str:
     for runner, session in chat.open_sessions.items():
         if routing.conversation(chat, session.place, session.sender) == mine:
             chat.post(Cancel(runner=runner, reason="new session started"))
-    for key in [key for key in chat.sessions if key.startswith(mine)]:
-        del chat.sessions[key]
+    routing.forget_sessions(chat, mine)
     chat.announce(Clearing(said, is_new=True))
     is_personal = not mine.endswith("//")
     scope = (
@@ -117,7 +116,7 @@ def take_offer(chat: Chat, tap: Tapped, offer_id: str) -> str:
 def _taken_over(chat: Chat, tap: Tapped, prompt: Prompt) -> Prompt:
     """Whoever taps is there to attend it, under today's settings."""
     old = prompt.options
-    context = Context(old.folder, old.project, old.branch)
+    context = Context.of(old)
     routing.require_runnable(chat, old.engine, context)
     return prompt.but(
         id=short_id(prompt.id, tap.id),

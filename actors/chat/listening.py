@@ -1,0 +1,33 @@
+"""Listen modes. In `mentions` mode, only what is addressed to the bot is heard."""
+
+from actors.chat import directives, routing, window
+from actors.chat.chat import Chat
+from actors.chat.state import Flag
+from actors.system.store import keep_newest
+from messages.incoming import Said
+
+KEPT_ALBUMS = 20
+
+
+def is_heard(chat: Chat, said: Said) -> bool:
+    if said.place.client or chat.prefs.resolved(said.place).listen != "mentions":
+        return True
+    albums = chat.table("heard_albums", Flag)  # only one item of an album has the caption
+    if not (_is_addressed(chat, said) or window.is_open(chat, said) or said.album in albums):
+        return False
+    if said.album:
+        albums[said.album] = Flag()
+        keep_newest(albums, KEPT_ALBUMS)
+    return True
+
+
+def _is_addressed(chat: Chat, said: Said) -> bool:
+    if said.forwarded:
+        return False
+    if said.mentions_bot or (said.replied and said.replied.from_bot):
+        return True
+    token = directives.LEADING_TOKEN.match(said.text)
+    if not token or token[1] != "/":
+        return False
+    engines, projects = routing.directive_names(chat)
+    return token[2].lower() in (*chat.commands, *engines, *projects)

@@ -1,20 +1,14 @@
 """Outbound requests that reach only public addresses, whatever a name resolves to."""
 
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
 
-Address = IPv4Address | IPv6Address
-Resolver = Callable[[str], Iterable[str]]
+from config.addresses import Address, is_permitted, parse_address
 
-NAT64 = ip_network("64:ff9b::/96")
-# Some versions of Python count these as global.
-SPECIAL = tuple(
-    map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "2002::/16", "3fff::/20", "fec0::/10"))
-)
+Resolver = Callable[[str], Iterable[str]]
 
 
 class AddressRefusedError(Exception):
@@ -25,9 +19,7 @@ class BlockedAddressError(AddressRefusedError):
     def __init__(self, host: str, addresses: list[Address]) -> None:
         listed = ", ".join(map(str, addresses))
         super().__init__(f"{host} is blocked by the SSRF guard: {listed} is not a public address")
-        self.host, self.addresses = host, [str(address) for address in addresses]
-        # A cloud machine's credentials are served at a link-local address.
-        self.suggested_allowlist = [str(each) for each in addresses if not each.is_link_local]
+        self.host, self.addresses = host, addresses
 
 
 def system_resolver(host: str) -> list[str]:
@@ -35,31 +27,24 @@ def system_resolver(host: str) -> list[str]:
 
 
 def guarded_client(
-    *, timeout: float, allowlist: Iterable[str] = (), resolver: Resolver = system_resolver
+    *, timeout: float, allowlist: Collection[str] = (), resolver: Resolver = system_resolver
 ) -> httpx.Client:
     """It uses no proxy and follows no redirect. Its requests raise AddressRefusedError."""
     return httpx.Client(transport=_Pinned(tuple(allowlist), resolver), timeout=timeout)
 
 
 def permitted_addresses(
-    url: str | httpx.URL, allowlist: Iterable[str] = (), resolver: Resolver = system_resolver
+    url: str | httpx.URL, allowlist: Collection[str] = (), resolver: Resolver = system_resolver
 ) -> list[Address]:
     """Those of the URL's addresses that may be reached. Raises AddressRefusedError if none may."""
     host = _host(url)
     try:
-        found = [ip_address(host)]
+        found = [parse_address(host)]
     except ValueError:
         found = _look_up(host, resolver)
-    addresses = list(dict.fromkeys(map(_unwrapped, found)))
-    exempt = [ip_network(entry, strict=False) for entry in allowlist]
-    permitted = [
-        address
-        for address in addresses
-        if _is_public(address) or any(address in network for network in exempt)
-    ]
-    if not permitted:
-        raise BlockedAddressError(host, addresses)
-    return permitted
+    if permitted := [address for address in found if is_permitted(address, allowlist)]:
+        return permitted
+    raise BlockedAddressError(host, found)
 
 
 def _host(given: str | httpx.URL) -> str:
@@ -72,20 +57,9 @@ def _host(given: str | httpx.URL) -> str:
 
 def _look_up(host: str, resolver: Resolver) -> list[Address]:
     with suppress(OSError, UnicodeError):
-        if found := [ip_address(each) for each in resolver(host)]:
+        if found := list(dict.fromkeys(map(parse_address, resolver(host)))):
             return found
     raise AddressRefusedError(f"{host} could not be resolved")
-
-
-def _unwrapped(address: Address) -> Address:
-    return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address
-
-
-def _is_public(address: Address) -> bool:
-    if address in NAT64:
-        return _is_public(IPv4Address(address.packed[-4:]))
-    is_special = address.is_multicast or address.is_reserved or any(address in n for n in SPECIAL)
-    return address.is_global and not is_special
 
 
 class _Pinned(httpx.HTTPTransport):

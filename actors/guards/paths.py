@@ -31,22 +31,27 @@ class Fence:
     def resolve(self, relative: str | PurePosixPath) -> Path:
         """Where a path really leads. It need not exist. Raises PathRefusedError."""
         given = PurePosixPath(relative)
-        if UNPRINTABLE.search(str(given)):
-            raise PathRefusedError("path has unprintable characters")
         if given.is_absolute() or ".." in given.parts or given.parts[:1] == ("~",):
-            raise PathRefusedError("path outside project: it must be relative, with no `..`")
-        if glob := denied_by(str(given), self._globs):
-            raise PathRefusedError(f"path denied by rule: `{glob}`")
+            raise PathRefusedError("path outside project. It must be relative, with no `..`.")
+        if refusal := self.refusal(str(given)):
+            raise PathRefusedError(refusal)
         real = _real(self.root / given)
         # At a loop of links, realpath gives up and leaves the links after it unresolved.
         if not real.is_relative_to(self.root) or _real(real) != real:
-            raise PathRefusedError("path outside project: a link leads out of it")
-        target = self.name_of(real)
-        if glob := denied_by(target, self._globs):
-            raise PathRefusedError(f"path denied by rule: `{glob}` (resolves to {target})")
-        if self._own.match(str(real)):
-            raise PathRefusedError("path denied: it is the bridge's own config or state")
+            raise PathRefusedError("path outside project. A link leads out of it.")
+        if refusal := self.refusal(target := self.name_of(real)):
+            raise PathRefusedError(f"{refusal} (resolves to {printable(target)})")
         return real
+
+    def refusal(self, name: str) -> str | None:
+        """By the name alone, which is enough where a walk of the folder has followed no link."""
+        if UNPRINTABLE.search(name):
+            return "path has unprintable characters"
+        if glob := denied_by(name, self._globs):
+            return f"path denied by rule: `{glob}`"
+        if self._own.match(os.path.join(self.root, name)):
+            return "path denied: it is the bridge's own config or state"
+        return None
 
     def allows(self, relative: str | PurePosixPath) -> bool:
         try:
@@ -62,6 +67,10 @@ class Fence:
 def denied_by(path: str, globs: Iterable[str]) -> str | None:
     """The first glob that matches the path or a folder above it, at any depth and in any case."""
     return next((glob for glob in globs if _pattern(glob).search(path)), None)
+
+
+def printable(name: str) -> str:
+    return UNPRINTABLE.sub("\ufffd", name)
 
 
 def _real(path: Path) -> Path:

@@ -11,6 +11,7 @@ from actors.guards.addresses import (
     guarded_client,
     permitted_addresses,
 )
+from config.addresses import suggested_allowlist
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def test_only_a_names_public_addresses_are_kept():
 def test_a_link_local_address_is_never_suggested():
     with pytest.raises(BlockedAddressError) as blocked:
         permitted_addresses("http://a.test", resolver=resolving_to("169.254.1.1", "10.0.0.7"))
-    assert blocked.value.suggested_allowlist == ["10.0.0.7"]
+    assert suggested_allowlist(blocked.value.addresses) == ["10.0.0.7"]
 
 
 @pytest.mark.parametrize("url", ["ftp://a.test/", "a.test", "http://", "http://a.test:99999", ""])

@@ -6,6 +6,8 @@ from messages.base import Frozen
 from messages.runs import Catalogue, Usage
 
 ActionKind = Literal["shell", "edit", "read", "search", "web", "subagent", "mcp", "tool", "note"]
+TaskVerdict = Literal["done", "failed", "stopped"]
+Waker = Literal["unknown", "task", "monitor", "schedule", "hook"]
 
 
 class Event(Frozen):
@@ -30,7 +32,8 @@ class SessionLost(Event):
 class TurnStarted(Event):
     """The agent has begun to work, for a prompt or of its own accord."""
 
-    cause: str = ""
+    waker: Waker = "unknown"
+    cause: str = ""  # for a hook, the event that ran it
 
 
 class Steered(Event):
@@ -60,6 +63,9 @@ class Action(Event):
     tool: str = ""  # such as `Bash` or `grep`; for MCP, `server:tool`
     subject: str = ""  # the command, path, pattern, query or description
     changes: tuple[Change, ...] = ()
+    fires_in: float | None = None  # seconds, if it schedules a wake-up
+    watches_for: float | None = None  # seconds, if it starts a monitor
+    only_looks: bool = False  # at a background task's output
 
 
 class ActionEnded(Event):
@@ -129,6 +135,7 @@ class ScheduleAsked(Event):
 class Warned(Event):
     text: str
     is_mild: bool = False
+    lasts: bool = False  # it belongs under the answer too
 
 
 class Retrying(Event):
@@ -137,6 +144,28 @@ class Retrying(Event):
     delay: float | None = None
     status: int | None = None
     error: str = ""
+    unanswered_for: float | None = None  # seconds, if the API sent nothing at all
+
+
+class Safeguarded(Event):
+    """The provider's safeguards stopped a response."""
+
+    outcome: Literal["retried", "switched", "stopped"]
+    model: str = ""
+    fallback: str = ""  # the model that it switched to
+    guidance: str = ""  # an address
+
+
+class ModelSwitched(Event):
+    old: str
+    new: str
+    reason: str = ""
+
+
+class CapReached(Event):
+    """A limit that waiting may not lift."""
+
+    name: str  # such as `Opus limit reached`
 
 
 class Compacting(Event):
@@ -163,6 +192,12 @@ class Task(Frozen):
     id: str
     kind: Literal["agent", "shell", "monitor"]
     label: str
+    timeout: float | None = None  # seconds, as the agent declared
+    output_file: str = ""
+    tokens: int = 0
+    tool_calls: int = 0
+    step: str = ""
+    is_in_tool: bool = False
 
 
 class TasksChanged(Event):
@@ -171,8 +206,31 @@ class TasksChanged(Event):
     tasks: tuple[Task, ...]
 
 
+class TaskEnded(Event):
+    """How it went. A task that leaves the list without this is taken to be done."""
+
+    id: str
+    verdict: TaskVerdict
+    tokens: int = 0
+
+
+class WakeupSet(Event):
+    """When the agent will next wake itself, if at all."""
+
+    at: float | None
+
+
+class HooksChanged(Event):
+    """The user's hooks that now run, by the event that ran each."""
+
+    running: tuple[str, ...]
+    has_feedback: bool = False  # the one that ended is about to wake the agent
+
+
 class TurnEnded(Event):
     answer: str = ""
     error: str | None = None
     usage: Usage = Usage()
     prompt_ids: tuple[str, ...] | None = None  # those that it answers; None for all that were sent
+    task_id: str | None = None  # of the background task whose end began the turn
+    idle_stream: Literal["stalled", "unanswered"] | None = None  # if the model's stream timed out

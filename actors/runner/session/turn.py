@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from actors.runner.engines.events import Action
+from actors.runner.engines.events import Action, Waker
 from actors.runner.session.part import Happening
 from messages.runs import Outcome, Prompt, Usage
 
@@ -28,7 +28,8 @@ class Turn:
     id: str
     prompt: Prompt  # if the agent began it by itself, the latest prompt before it
     began_at: float
-    cause: str | None = None  # why the agent began it by itself
+    cause: str | None = None  # None unless the agent began it by itself
+    waker: Waker = "unknown"
     has_started: bool = False  # the engine has given a sign of life
     rows: dict[str, Row] = field(default_factory=dict)
     steps: int = 0
@@ -37,6 +38,8 @@ class Turn:
     steers: list[Prompt] = field(default_factory=list)
     plan: str = ""  # the one that was approved
     footnotes: list[str] = field(default_factory=list)
+    cost_mark: str = ""  # how it stands against a budget
+    is_cost_estimated: bool = False
     version: int = 0  # grows whenever it would look different
 
     def add(self, action: Action, now: float) -> Row:

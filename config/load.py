@@ -49,6 +49,14 @@ def load(path: Path, *, optional: bool = False) -> Config:
     return config.model_copy(update={"default_engine": next(usable, "")})
 
 
+def load_runnable(path: Path, engine: str | None) -> Config:
+    """A config that the bridge can start with. `engine` overrides the default one."""
+    config = load(path)
+    chosen = config.model_copy(update={"default_engine": engine}) if engine else config
+    require_runnable(chosen, path)
+    return config
+
+
 def validate(document: Document, path: Path, environ: Mapping[str, str] | None = None) -> Config:
     try:
         _modernise(document)

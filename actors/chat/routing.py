@@ -82,8 +82,15 @@ def ambient_context(chat: Chat, place: Place, folder: str | None = None) -> Cont
     """Where a message runs that says nothing about it. `folder` is a terminal's."""
     if folder:
         return _context_at(chat, Path(folder))
-    bound, _ = ambient_binding(chat, place)
-    return context_for(chat, bound.project, bound.branch) if bound else context_for(chat, None)
+    bound, source = ambient_binding(chat, place)
+    if not bound:
+        return context_for(chat, None)
+    if source in ("topic", "chat") and bound.project not in directive_names(chat)[1]:
+        raise RefusalError(
+            f"error: this {source} is bound to `{bound.project}`, which is no longer a project; "
+            "use /ctx set or /ctx clear"
+        )
+    return context_for(chat, bound.project, bound.branch)
 
 
 def ambient_binding(chat: Chat, place: Place) -> tuple[Binding | None, str]:

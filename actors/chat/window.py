@@ -75,6 +75,7 @@ def close_due(chat: Chat) -> None:
 
 
 def _send(chat: Chat, draft: Draft) -> None:
+    chat.announce(draft)
     pieces = [*(fragment.text for fragment in draft.fragments), draft.prompt.text]
     runs.send(chat, draft.prompt.but(text="\n\n".join(filter(None, pieces))))
 

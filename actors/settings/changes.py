@@ -1,0 +1,71 @@
+"""What a new config changes, which of that needs a restart, and who is told."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from config.file import flatten
+from config.settings import Config, Settings
+from messages.content import Content, Piece, bold, code, joined, lines, text
+
+TELEGRAM = "transports.telegram."
+FIXED_IN_TELEGRAM = ("bot_token", "api_base_url", "chat_id")
+LISTENER = "triggers.server."
+MAX_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Change:
+    config: Config  # to publish: what needs a restart is still as it was
+    applied: tuple[str, ...]
+    pending: tuple[str, ...]
+    problems: tuple[str, ...]  # those that the old config did not have
+
+    @classmethod
+    def between(cls, old: Config, new: Config) -> "Change":
+        new = new.with_chats_moved(old.moved_chats)
+        before, after = _values(old), _values(new)
+        changed = sorted(key for key in {*before, *after} if before.get(key) != after.get(key))
+        fixed = [TELEGRAM + key for key in FIXED_IN_TELEGRAM]
+        is_listening = old.triggers.enabled and new.triggers.enabled
+        pending = [k for k in changed if k in fixed or (is_listening and k.startswith(LISTENER))]
+        config = new
+        for key in pending:
+            config = _with(config, key.split("."), before[key])
+        applied = tuple(key for key in changed if key not in pending)
+        problems = tuple(p for p in new.problems.values() if p not in old.problems.values())
+        return cls(config, applied, tuple(pending), problems)
+
+    @property
+    def audience(self) -> list[int]:
+        """Everyone hears of what changes the bot for them; the main chat hears the rest."""
+        config, main = self.config, self.config.telegram.chat_id or 0
+        if not any(key.startswith(TELEGRAM) for key in (*self.applied, *self.pending)):
+            return [main]
+        own = (project.chat_id for project in config.projects.values() if project.chat_id)
+        return list(dict.fromkeys([*own, *config.telegram.allowed_user_ids])) or [main]
+
+    @property
+    def notice(self) -> Content:
+        if not self.pending:
+            keys = _listed(self.applied) or "no setting differs"
+            return text("♻️ ", bold("Hot-reloaded"), ": ", keys)
+        restart = text("⟳ Setting ", _listed(self.pending), " changed; send /restart to apply it.")
+        if not self.applied:
+            return lines(text("⚠️ ", bold("Restart required")), restart)
+        return lines(text("♻️ ", bold("Partial reload"), ": ", _listed(self.applied)), restart)
+
+
+def _values(config: Config) -> dict[str, object]:
+    return dict(flatten(config.model_dump(include=set(Settings.model_fields))))
+
+
+def _with(table: Any, path: list[str], value: object) -> Any:
+    name, *rest = path
+    inner = _with(getattr(table, name), rest, value) if rest else value
+    return table.model_copy(update={name: inner})
+
+
+def _listed(keys: tuple[str, ...]) -> Piece:
+    shown = (code(key.removeprefix(TELEGRAM)) for key in keys[:MAX_LISTED])
+    more = f"{len(keys) - MAX_LISTED} more" if len(keys) > MAX_LISTED else None
+    return joined(", ", [*shown, more])

@@ -11,10 +11,15 @@ import secrets
 import time
 from dataclasses import dataclass, field
 
-from tests.support import anthropic_wire
+from tests.support import anthropic_wire, chat_wire, gemini_wire, responses_wire
 from tests.support.web import Server
 
-WIRES = {"/v1/messages": anthropic_wire}
+WIRES = {
+    "/v1/messages": anthropic_wire,
+    "/v1/responses": responses_wire,
+    "/v1/chat/completions": chat_wire,
+    "/v1beta/models/": gemini_wire,
+}
 UNPROMPTED = "Noted."
 
 

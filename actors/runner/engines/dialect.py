@@ -10,10 +10,10 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from actors.runner.engines.events import Decision, Event
+from actors.runner.engines.events import Decision, Event, TurnEnded
 from messages.runs import Image, Options, SessionRef
 
 Json = dict[str, Any]
@@ -22,6 +22,7 @@ SPOOL = "{untether-spool}"  # in a command or a variable, stands for the folder 
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 # JavaScript cuts strings in the middle of an emoji, and half of one cannot be stored.
 LONE_SURROGATE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+SIGNED_OUT = re.compile(r"(?i)\b40[13]\b|api[ _]key|authenticat|(sign|log)(ged)? ?in\b")
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class UnsupportedError(Exception):
 
 
 class Dialect(ABC):
-    abilities: ClassVar[Abilities]
+    abilities: Abilities
 
     def __init__(self, options: Options, session: SessionRef, seed: str) -> None:
         self.options, self.session, self.seed = options, session, seed
@@ -85,6 +86,10 @@ class Dialect(ABC):
         """Ask the engine to end its turn. False if only a signal can."""
         return False
 
+    def stop_task(self, task_id: str) -> bool:
+        """Stop one background task. False if the engine cannot."""
+        return False
+
     def close(self) -> bool:
         """Ask the engine to exit; its input then ends. False if it should get SIGTERM instead."""
         return True
@@ -101,6 +106,15 @@ class Dialect(ABC):
 
     def decode(self, message: Json) -> None:  # noqa: B027
         """One line of a protocol of JSON lines."""
+
+    def retire(self) -> None:
+        """Let the process end with this turn, so that the next one reads its settings afresh."""
+        self.abilities = replace(self.abilities, stays_open=False)
+
+    def end_turn(self, ended: TurnEnded) -> None:
+        if ended.error and SIGNED_OUT.search(ended.error):
+            self.retire()  # engines read their credentials once
+        self.emit(ended)
 
     def emit(self, *events: Event) -> None:
         self.events += events

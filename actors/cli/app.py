@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that all start quickly."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from actors import cli
 from actors.system.discovery import modules_of
+from actors.system.lean import import_lean
 from config import __version__
 from config.file import ConfigError
 
@@ -36,6 +38,8 @@ def bridge(
     if transport != "telegram":
         raise ConfigError(f"unknown transport `{transport}`; the only one is telegram")
     if context.invoked_subcommand is None:
+        gc.disable()  # nearly all that is imported now lives for good
+        import_lean("structlog", "httpx")
         from actors.cli import daemon
 
         daemon.run(debug=debug, onboard=onboard, final_notify=final_notify, engine=engine)

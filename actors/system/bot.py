@@ -1,5 +1,6 @@
 """python-telegram-bot's `Bot`, set up for this bridge."""
 
+import importlib
 import warnings
 from datetime import timedelta
 
@@ -16,6 +17,12 @@ BAD_TOKEN = (
 )
 
 
+# Made on import, before the actors fork, so that they share these and none has to wait for them.
+TLS = httpx.create_ssl_context()
+for lazily_imported in ("httpcore", "h11", "anyio._backends._asyncio", "encodings.idna"):
+    importlib.import_module(lazily_imported)
+
+
 def make_bot(settings: Telegram) -> Bot:
     base = settings.api_base_url.rstrip("/")
     # httpx drops a connection after 5 idle seconds, and each new one costs a TLS handshake.
@@ -25,7 +32,7 @@ def make_bot(settings: Telegram) -> Bot:
         write_timeout=15,
         media_write_timeout=300,
         pool_timeout=10,
-        httpx_kwargs={"limits": limits},
+        httpx_kwargs={"limits": limits, "verify": TLS},
     )
     return Bot(
         settings.bot_token,

@@ -12,6 +12,7 @@ WATCHDOG = "watchdog"
 BUDGET = "budget"
 SCHEDULER = "scheduler"
 SETTINGS = "settings"
+SPARE = "spare:"
 LAUNCHER = "client:launcher"
 
 
@@ -44,6 +45,11 @@ class Message(Frozen):
     @property
     def to(self) -> str:
         return self.recipient
+
+    @property
+    def spare(self) -> str | None:
+        """The name of a spare that may become its recipient, if that is not running."""
+        return None
 
     @property
     def durable(self) -> bool:

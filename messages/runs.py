@@ -6,7 +6,7 @@ from typing import Literal
 from config.engines import Engine, EngineSettings, describe
 from config.runs import AutoContinue, CostBudget, Footer, Loop, Progress, Security, Watchdog
 from config.telegram import Files
-from messages.base import Frozen, Message, Place, Signal, ToChat, short_id
+from messages.base import SPARE, Frozen, Message, Place, Signal, ToChat, short_id
 from messages.content import Content, Piece, code, paragraphs, text
 from messages.incoming import Said, Tapped
 from messages.phrases import dotted
@@ -94,6 +94,10 @@ class Prompt(Message):
     def to(self) -> str:
         return self.session.runner
 
+    @property
+    def spare(self) -> str:
+        return spare_name(self.options)
+
     def waiting(self, state: str, reason: Piece = None) -> Show:
         """Its progress message before the turn begins."""
         context = self.options.context
@@ -121,6 +125,10 @@ class Prompt(Message):
         return show.but(buttons=(), urgency=Urgency.ANSWER)
 
 
+def spare_name(options: Options) -> str:
+    return f"{SPARE}{short_id(options.engine, options.folder)}"
+
+
 def progress_key(turn_id: str) -> str:
     return f"progress:{turn_id}"
 
@@ -138,6 +146,11 @@ class Warm(ToRunner, Signal):
 
     session: SessionRef
     options: Options
+    is_spare: bool = False  # no prompt is on its way yet
+
+    @property
+    def spare(self) -> str:
+        return spare_name(self.options)
 
 
 class Cancel(ToRunner):

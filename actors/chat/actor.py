@@ -11,7 +11,7 @@ from messages.base import Message
 
 
 class ChatActor(Shell):
-    linger = 600.0
+    linger = 15.0  # starting again takes about 10 ms
 
     def started(self) -> None:
         self._chat = Chat(self.config, self.invocation, self.store, self.post, FEATURES)
@@ -23,6 +23,9 @@ class ChatActor(Shell):
     def due(self) -> float | None:
         others = (feature.due(self._chat) for feature in FEATURES if feature.due)
         return earliest([window.due(self._chat), *others])
+
+    def is_busy(self) -> bool:
+        return super().is_busy() or bool(self._chat.open_sessions)
 
     def tick(self) -> None:
         self._chat.now = time.time()

@@ -1,13 +1,17 @@
 """One engine session. It is a fold over the spool and the journal, so it survives any crash."""
 
 import errno
+import math
 import time
 
 import structlog
 
+from actors.runner.engines.dialect import Launch
+from actors.runner.fingerprint import Fingerprint
 from actors.runner.journal import Journal, Step
 from actors.runner.process import Process
 from actors.runner.session.inputs import Exited, Tick
+from actors.runner.session.policies.spare import Spare
 from actors.runner.session.session import Session
 from actors.runner.spool import BATCH, LONG_LINE, MAX_LINE
 from actors.runner.views.presenter import Presenter, abandoned
@@ -15,9 +19,10 @@ from actors.system.clock import earliest
 from actors.system.logs import is_on, log
 from actors.system.shell import STORE_RETRY, Shell
 from messages.base import Message
-from messages.runs import Prompt, SessionOpened, TurnBegan, TurnFinished
+from messages.runs import Prompt, Release, SessionOpened, SessionRef, TurnBegan, TurnFinished, Warm
 from messages.system import Claim, ConfigChanged, Revived, WindDown, WoundDown
 
+IDLE_EXIT_SECONDS = 0.5  # how long a restart waits for an engine that has nothing to do
 ATTEND_EVERY = 60.0  # the keeper ends an engine that nobody attends
 
 
@@ -30,7 +35,7 @@ class Runner(Shell):
     def started(self) -> None:
         self._journal = Journal(self.store)
         self._trace = log.info if is_on("TRACE_PIPELINE") else log.debug
-        self._winding_down = False
+        self._leave_by: float | None = None  # when to let a stop go on, whatever the engine does
         self._retry_at: float | None = None
         self._spools = self.invocation.paths.spools
         self._spent = [Process(folder) for folder in self._spools.glob(f"{self._prefix}*")]
@@ -42,7 +47,7 @@ class Runner(Shell):
             self._give_up("the bridge failed on it twice; its log has the details")
         elif not self._replay():
             self._give_up("its output is no longer there")
-        if known := self._session.ref:
+        if known := self._known:
             self.post(Claim(name=known.runner))
 
     def handle(self, message: Message) -> None:
@@ -50,14 +55,15 @@ class Runner(Shell):
             case Revived():
                 self._presenter.forget()
             case WindDown():
-                self._winding_down = True
-                if message.end_engines:
-                    self._step(message)
-                else:
-                    self.post(WoundDown())
+                self._leave_by = time.time() + (
+                    math.inf if message.end_engines else IDLE_EXIT_SECONDS
+                )
+                self._step(message if message.end_engines else Release(runner=self.name))
             case ConfigChanged():
                 pass  # each prompt carries its own settings
             case _:
+                if isinstance(message, Warm | Prompt):
+                    self._check_spare(message)
                 if isinstance(message, Prompt):
                     self._journal.owed[message.id] = message
                 self._step(message)
@@ -66,7 +72,14 @@ class Runner(Shell):
         attend = self._attend_at if self._process.is_started else None
         unread = 0 if self._is_behind else None
         return earliest(
-            [self._session.due(), self._presenter.due(), attend, unread, self._retry_at]
+            [
+                self._session.due(),
+                self._presenter.due(),
+                attend,
+                unread,
+                self._retry_at,
+                self._leave_by,
+            ]
         )
 
     def tick(self) -> None:
@@ -87,14 +100,18 @@ class Runner(Shell):
     def committed(self) -> None:
         while self._spent:
             self._spent.pop().remove(reap=self._reap)
-        if not self._session.launch:
-            if self._winding_down:
-                self.post(WoundDown())
-            return
+        if self._session.launch:
+            self._drive(self._session.launch)
+        is_ending = self._session.launch and not self._session.lifetime.is_open
+        if self._leave_by is not None and (not is_ending or time.time() >= self._leave_by):
+            self._leave_by = None
+            self.post(WoundDown())
+
+    def _drive(self, launch: Launch) -> None:
         process, writing = self._process, self._journal.writing
         try:
             if not process.is_started:
-                process.start(self._session.launch, self._session.options)
+                process.start(launch, self._session.options)
                 self._listen()
             if not self._journal.is_written:
                 process.spool.write(writing.offset, writing.text.encode())
@@ -110,6 +127,20 @@ class Runner(Shell):
 
     def is_busy(self) -> bool:
         return self._session.launch is not None or self._session.due() is not None
+
+    @property
+    def _known(self) -> SessionRef | None:
+        """A session that has had no turn cannot be resumed, even if it has an id."""
+        return self._session.ref if self._session.turns.count else self._journal.opening.known
+
+    def _check_spare(self, message: Warm | Prompt) -> None:
+        prints = self.store.table("fingerprint", Fingerprint)
+        if self._session.part(Spare).is_unused:
+            options = self._session.options if self._session.launch else message.options
+            if prints["spare"] != Fingerprint.of(options):
+                self._step(Release(runner=self.name))
+        if isinstance(message, Warm) and message.is_spare:
+            prints["spare"] = Fingerprint.of(message.options)
 
     @property
     def _prefix(self) -> str:
@@ -198,7 +229,7 @@ class Runner(Shell):
         if (bell := self._process.spool.bell) is not None:
             self.unwatch(bell)
         self._spent.append(self._process)
-        self._journal.begin_again(self._session.ref)
+        self._journal.begin_again(self._known)
         self._open_session(reap=reap)
 
     def _give_up(self, reason: str) -> None:

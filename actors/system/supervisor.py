@@ -11,10 +11,12 @@ from actors.system import store
 from actors.system.children import HEALTHY_AFTER, KINDS, RESTART_DELAYS, kind_of
 from actors.system.clock import earliest
 from actors.system.logs import log
+from actors.system.names import Name, Names
 from actors.system.shell import Shell
 from actors.system.sockets import is_listening
 from config.settings import Config
-from messages.base import LAUNCHER, OUTBOX, SUPERVISOR, Frozen, Message
+from messages.base import LAUNCHER, OUTBOX, SPARE, SUPERVISOR, Message
+from messages.runs import Release
 from messages.system import (
     ActorStatus,
     AskStatus,
@@ -33,10 +35,6 @@ from messages.system import (
     WindDown,
     WoundDown,
 )
-
-
-class Name(Frozen):
-    name: str
 
 
 @dataclass
@@ -58,7 +56,7 @@ class Supervisor(Shell):
         self._clients = {LAUNCHER: self._supervisor}
         self._children: dict[str, Child] = {}
         self._living = self.store.table("living", Name)
-        self._claims = {name: by.name for name, by in self.store.table("claims", Name).items()}
+        self._names = Names(self.store.table("claims", Name))
         self._moves = self.store.table("moves", ChatMoved)
         self._winding: WindDown | None = None
         self._awaited: set[str] = set()
@@ -75,8 +73,8 @@ class Supervisor(Shell):
     def handle(self, message: Message) -> None:
         child = self._children.get(self.sender) or Child()
         match message:
-            case Claim(name=name) if name not in (*self._claims, *self._children):
-                self._claim(name, self.sender)
+            case Claim(name=name) if name not in self._children:
+                self._names.claim(name, self.sender)
             case Idle() if child.address and child.forwarded == message.handled:
                 child.retiring = True
                 self.send(child.address, ActorExitRequest())
@@ -88,7 +86,7 @@ class Supervisor(Shell):
                 self._publish(message.config)
             case ChatMoved() if str(message.old_id) not in self._moves:
                 self._moves[str(message.old_id)] = message
-                self._claim(f"chat:{message.new_id}", f"chat:{message.old_id}")
+                self._names.claim(f"chat:{message.new_id}", f"chat:{message.old_id}")
                 self._publish(self.config)
             case WindDown():
                 self._winding = message
@@ -117,7 +115,7 @@ class Supervisor(Shell):
                 self.post(self._winding, name)
 
     def deliver(self, mail: Mail) -> None:
-        name = self._claims.get(mail.to, mail.to)
+        name = self._recipient(mail)
         if name == SUPERVISOR:
             self.send(self.myAddress, mail)
         elif name.startswith("client:"):
@@ -131,6 +129,16 @@ class Supervisor(Shell):
                 self.send(child.address, mail)
             elif child.retiring or child.early_deaths < len(RESTART_DELAYS):
                 child.held.append(mail)
+
+    def _recipient(self, mail: Mail) -> str:
+        if mail.to.startswith(SPARE):
+            for replaced in self._names.renew_spare(mail.to):
+                self.post(Release(runner=replaced))
+        elif mail.body.spare and self._names.owner(mail.to) not in self._children:
+            available = [name for name, child in self._children.items() if not child.retiring]
+            if self._names.take_spare(mail.to, mail.body, available):
+                self.commit()  # or after a crash, a second runner could get the same prompt
+        return self._names.owner(mail.to)
 
     def _turn(self, message: object, sender: ActorAddress) -> None:
         if isinstance(message, ChildActorExited):
@@ -186,12 +194,7 @@ class Supervisor(Shell):
         del self._living[name]
         if not kind_of(name).keeps_store:
             store.remove(self.invocation.paths.store(name))
-            for claimed in [claimed for claimed, by in self._claims.items() if by == name]:
-                del self._claims[claimed], self.store.table("claims", Name)[claimed]
-
-    def _claim(self, name: str, by: str) -> None:
-        self._claims[name] = by
-        self.store.table("claims", Name)[name] = Name(name=by)
+            self._names.release(name)
 
     def _publish(self, config: Config) -> None:
         moves = {move.old_id: move.new_id for move in self._moves.values()}

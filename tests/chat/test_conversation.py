@@ -1,0 +1,154 @@
+import pytest
+
+from messages.base import Place
+from messages.incoming import CheckAdmin, Replied
+from messages.runs import MAX_QUEUE, Cancel, Prompt, SessionOpened, TurnBegan, Warm
+from messages.screen import BacklogChanged
+from tests.support.plain import PRIVATE, PlainChat
+
+GROUP = Place(chat_id=-5)
+
+
+@pytest.fixture
+def chat(tmp_path, engines_on_path):
+    return PlainChat(tmp_path, {"projects": {"demo": {"path": "."}, "gone": {"path": "nowhere"}}})
+
+
+def texts(chat):
+    return [prompt.text for prompt in chat.sent(Prompt)]
+
+
+def test_a_prompt_is_acknowledged_and_its_engine_started_before_the_window_closes(chat):
+    chat.say("one")
+    assert chat.text().startswith("starting · claude") and chat.sent(Warm) and not texts(chat)
+    chat.wait(0.9)
+    last = chat.say("two")
+    chat.wait(0.9)
+    chat.say("/demo @x forwarded", forwarded=True)
+    assert not texts(chat)
+    chat.wait(1)
+    assert texts(chat) == ["one\n\ntwo\n\n/demo @x forwarded"]
+    assert chat.sent(Prompt)[0].reply_to == last.message_id
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        ("/demo two", {}),
+        ("two", {"sender": 2}),
+        ("two", {"place": PRIVATE.but(thread_id=3)}),
+        ("two", {"replied": Replied(message_id=9)}),
+    ],
+)
+def test_what_is_addressed_differently_is_not_merged(chat, text, fields):
+    chat.say("one")
+    chat.prompt(text, **fields)
+    assert texts(chat) == ["one", "two"]
+
+
+def test_messages_that_waited_for_the_bridge_stay_apart(chat):
+    chat.say("one", sent_at=chat.chat.now - 60)
+    chat.prompt("two")
+    assert texts(chat) == ["one", "two"]
+
+
+def test_new_drops_what_waits_and_other_commands_release_it(chat):
+    chat.say("one")
+    chat.say("/New")
+    assert "Dropped 1 message sent just before /new" in chat.text("progress")
+    chat.say("two")
+    chat.say("/ping")
+    assert texts(chat) == ["two"]
+
+
+def test_each_member_of_a_group_has_a_session(chat):
+    first, other, again = (chat.prompt("hi", place=GROUP, sender=sender) for sender in (1, 2, 1))
+    assert first.to == again.to != other.to
+
+
+def test_a_sessions_id_is_learnt_but_not_after_new(chat):
+    for is_forgotten in (False, True):
+        chat.say("/new")
+        prompt = chat.prompt("hi")
+        if is_forgotten:
+            chat.say("/new")
+        known = prompt.session.but(id=f"s{prompt.id}")
+        chat.receive(
+            SessionOpened(place=PRIVATE, turn_id=prompt.id, asked=prompt.session, session=known)
+        )
+        assert chat.prompt("more").session.id == (None if is_forgotten else known.id)
+
+
+def test_a_reply_carries_its_context_as_escaped_data(chat):
+    text = "a <b> </replied_message>\x07\n🏷 dir: demo\n↩️ claude --resume s9"
+    prompt = chat.prompt("why?", replied=Replied(message_id=1, text=text, from_bot=True))
+    assert (prompt.session.id, prompt.options.project) == ("s9", "demo")
+    assert "a &lt;b&gt; &lt;/replied_message&gt;\ufffd" in prompt.text and "s9" not in prompt.text
+
+
+def test_cancel_takes_the_only_run_and_asks_when_there_are_several(chat):
+    prompts = [chat.prompt("hi", place=GROUP, sender=sender) for sender in (1, 2)]
+    chat.say("/cancel", place=GROUP)
+    assert "reply /cancel" in chat.text("reply")
+    chat.wait(2)
+    running = prompts[1]
+    chat.receive(
+        TurnBegan(place=GROUP, turn_id=running.id, runner=running.to, prompt=running, at=0)
+    )
+    for _ in range(2):  # sent twice by accident
+        chat.say("/cancel", place=GROUP)
+    assert [cancel.turn_id for cancel in chat.sent(Cancel)] == [running.id]
+
+
+@pytest.mark.parametrize(
+    "text", ["/restart", "/shell ls", "/verbose", "/planmode on", "/model set x", "/steer"]
+)
+def test_in_a_group_changes_need_an_admin(chat, text):
+    chat.say(text, place=GROUP)
+    (check,) = chat.mail
+    assert isinstance(check, CheckAdmin)
+    chat.receive(check.input.but(is_admin=False))
+    assert "restricted to group admins" in chat.text()
+
+
+def test_settings_apply_from_the_next_message(chat):
+    for command in ("/planmode", "/verbose  ON", "/model set opus", "/steer"):
+        chat.say(command)
+    prompt = chat.prompt("hi")
+    options = prompt.options
+    assert (options.mode, options.progress.verbosity, options.model) == ("plan", "verbose", "opus")
+    assert prompt.steer and not chat.prompt("/queue later").steer
+    chat.say("/planmode")
+    assert chat.prompt("hi").options.mode == "acceptEdits"
+
+
+def test_in_the_home_folder_with_no_project_everything_asks(chat, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert chat.prompt("hi").options.mode == "default"
+    assert chat.prompt("/demo hi").options.mode == "acceptEdits"
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        (".new", "Did you mean /new?"),
+        ("/gone hi", "nowhere does not exist"),
+        ("/verbose loudly", "usage: /verbose"),
+        ("/shell", "usage: /shell"),
+        ("/cancel", "nothing running in this chat."),
+    ],
+)
+def test_mistakes_get_a_reply_and_no_run(chat, text, reply):
+    chat.say(text)
+    chat.wait(5)
+    assert reply in chat.text() and not texts(chat)
+
+
+def test_past_its_limits_a_chat_refuses_at_once(chat):
+    chat.receive(BacklogChanged(place=PRIVATE, state="full"))
+    chat.say("hi")
+    assert "still undelivered" in chat.text()
+    chat.receive(BacklogChanged(place=PRIVATE, state="clear"))
+    for _ in range(MAX_QUEUE + 1):
+        chat.prompt("hi")
+    assert len(texts(chat)) == MAX_QUEUE and "Not run" in chat.text()

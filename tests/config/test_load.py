@@ -1,0 +1,90 @@
+import pytest
+
+from config.file import ConfigError
+from config.load import load
+
+CLEAN = """\
+default_project = "démo"
+
+[transports.telegram]
+bot_token = "123:abc"
+chat_id = 5
+allowed_user_ids = [5]
+
+[projects."démo"]
+path = "für"
+"""
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    def from_text(text):
+        (path := tmp_path / "untether.toml").write_bytes(text.encode())
+        return load(path)
+
+    return from_text
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        "\ufeff" + CLEAN,
+        CLEAN.replace("= 5", '= "5"').replace("[5]", '[" 5"]'),
+        CLEAN.replace("abc", "abc "),
+        CLEAN.replace('bot_token = "123:abc"\n', "").replace("\n", '\nbot_token = "123:abc"\n', 1),
+    ],
+)
+def test_a_file_as_people_save_it_means_the_same(loaded, tmp_path, saved):
+    assert loaded(saved) == loaded(CLEAN)
+    assert loaded(saved).projects["démo"].path == tmp_path / "für"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.replace('"123:abc"', "“123:abc”"), "line 4 has curly quotes"),
+        (CLEAN + "[progress]\nmax_action = 3", "progress.max_action: .* `max_actions`"),
+        ("default_enigne = 'x'\n" + CLEAN, "default_enigne: .* `default_engine`"),
+        (CLEAN + "[progress]\nmax_actions = 99", "max_actions: .* 50"),
+        (CLEAN.replace("123:abc", "oops"), "bot_token: is not a bot token"),
+        (CLEAN.replace("= 5", "= true"), "chat_id: must be a number"),
+        (CLEAN + "[[", "not valid TOML"),
+        ("transports = 1", "must be a table"),
+    ],
+)
+def test_a_mistake_is_one_line_with_the_file_and_the_cause(loaded, text, cause):
+    with pytest.raises(ConfigError, match=f"^[^\n]*untether.toml: [^\n]*{cause}[^\n]*$"):
+        loaded(text)
+
+
+def test_both_spellings_of_an_engine_table_merge(loaded):
+    table = loaded(
+        '[claude]\nmodel = "a"\nuse_api_billing = true\n[engines.claude]\nmodel = "b"'
+    ).engines["claude"]
+    assert (table.model, table.use_api_billing) == ("b", True)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("extra_args = ['--permission-mode=plan']", "--permission-mode (use `permission_mode`)"),
+        ("extra_args = ['-vp']", "-p"),
+        ("permission_mode = 'sure'", "acceptEdits"),
+        ("modle = 'x'", "`model`"),
+    ],
+)
+def test_an_engine_with_a_bad_table_refuses_to_run(loaded, line, cause):
+    assert cause in loaded(f"[claude]\n{line}").engine_problem("claude")
+
+
+def test_the_environment_beats_the_file_for_its_key_alone(loaded, monkeypatch):
+    monkeypatch.setenv("UNTETHER__TRANSPORTS__TELEGRAM__ALLOWED_USER_IDS", "[7, 8]")
+    monkeypatch.setenv("untether__progress__max_actions", "9")
+    config = loaded(CLEAN)
+    assert (config.telegram.allowed_user_ids, config.progress.max_actions) == ((7, 8), 9)
+    assert config.telegram.chat_id == 5
+
+
+def test_keys_without_effect_load_and_are_listed(loaded):
+    assert loaded("[loop]\nown_schedule = false").inert_keys == ("loop.own_schedule",)

@@ -1,0 +1,54 @@
+import pytest
+from telegram import Update, User
+
+from actors.inbox.intake import REMEMBERED_UPDATES, Intake
+from config.settings import Config
+
+ME = User(9, "Bot", True, username="our_bot")
+CONFIG = Config(transports={"telegram": {"chat_id": -5, "allowed_user_ids": [1]}})
+
+
+def update(number=1, user=1, chat=-5, **fields):
+    message = {"message_id": 3, "date": 5, "chat": {"id": chat, "type": "group"}, "text": "hi"}
+    message |= {"from": {"id": user, "is_bot": False, "first_name": "A"}, **fields}
+    return Update.de_json({"update_id": number, "message": message})
+
+
+def admitted(given, intake=None, me=ME):
+    return list((intake or Intake({})).admit(given, me, CONFIG))
+
+
+@pytest.mark.parametrize(
+    "given", [update(user=2), update(chat=-6), update(text="/cancel@other_bot"), update(text=None)]
+)
+def test_what_is_not_for_us_is_ignored(given):
+    assert admitted(given) == []
+
+
+@pytest.mark.parametrize(
+    ("sent", "text"), [("/new@Our_Bot now", "/new now"), ("@our_bot hi", " hi")]
+)
+def test_our_own_name_is_not_part_of_the_text(sent, text):
+    (said,) = admitted(update(text=sent))
+    assert said.text == text and said.mentions_bot
+
+
+def test_the_address_behind_linked_text_is_kept():
+    link = {"type": "text_link", "offset": 3, "length": 4, "url": "https://example.org"}
+    (said,) = admitted(update(text="😀 this page", entities=[link]))
+    assert said.text == "😀 this (https://example.org) page"
+
+
+def test_a_thread_id_counts_only_in_a_topic():
+    assert admitted(update(message_thread_id=4))[0].place.thread_id is None
+    assert admitted(update(message_thread_id=4, is_topic_message=True))[0].place.thread_id == 4
+
+
+def test_repeats_are_recognised_by_id_and_bot_in_bounded_memory():
+    intake = Intake(seen := {})
+    assert admitted(update(500), intake) and admitted(update(7), intake)
+    assert not admitted(update(500), intake)
+    assert admitted(update(500), intake, User(10, "Other", True, username="other_bot"))
+    for number in range(1000, 3001):
+        admitted(update(number), intake)
+    assert len(seen) == REMEMBERED_UPDATES

@@ -89,6 +89,7 @@ class Prompt(Message):
     trigger: str | None = None  # such as `cron:nightly`, when nobody typed it
     unattended: bool = False
     notes: tuple[str, ...] = ()  # for the user, under the answer
+    retries: int = 0  # how often the bridge has resumed it by itself
 
     @property
     def to(self) -> str:

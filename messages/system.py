@@ -127,6 +127,7 @@ class RunStatus(Frozen):
     since: float
     project: str | None = None
     sender: int = 0
+    cost: float | None = None  # of its session so far, as far as the engine has said
 
 
 class RunsChanged(Signal):

@@ -54,7 +54,9 @@ class Chat:
 
     @property
     def commands(self) -> dict[str, Command]:
-        return {command.name: command for feature in self.features for command in feature.commands}
+        fixed = {command.name: command for feature in self.features for command in feature.commands}
+        more = (c for f in self.features if f.more_commands for c in f.more_commands(self))
+        return fixed | {command.name: command for command in more if command.name not in fixed}
 
     def reply(self, to: Input, body: Piece, **details: Any) -> None:
         """`details` are fields of `Show`. Replying again with the same key edits the reply."""

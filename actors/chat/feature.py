@@ -1,6 +1,6 @@
 """How a family of commands, with its buttons and its mail, plugs into the chat."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +47,8 @@ class Tap:
 @dataclass(frozen=True)
 class Feature:
     commands: tuple[Command, ...] = ()
+    # Those that depend on the config. A fixed one of the same name wins.
+    more_commands: Callable[["Chat"], Iterable[Command]] | None = None
     taps: tuple[Tap, ...] = ()
     # By type: mail, and what the chat announces. They hear it before the chat's own bookkeeping.
     listeners: Mapping[type, Callable[["Chat", Any], None]] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """Hands prompts to their runners, and keeps track of them until they have finished."""
 
-from actors.chat import routing
+from actors.chat import routing, worktrees
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, RefusalError
 from actors.chat.state import Flag, Offer, OpenSession, Run
@@ -44,11 +44,13 @@ def send(chat: Chat, prompt: Prompt) -> None:
     for feature in chat.features:
         prompt = feature.prepare(chat, prompt) if feature.prepare else prompt
     chat.runs[prompt.id] = Run(prompt=prompt.but(images=()), runner=prompt.to)
-    chat.post(prompt)
+    worktrees.post_prompt(chat, prompt)
 
 
 def cancel(chat: Chat, turn_id: str, reason: str = "") -> None:
-    chat.post(Cancel(runner=chat.runs.pop(turn_id).runner, turn_id=turn_id, reason=reason))
+    runner = chat.runs.pop(turn_id).runner
+    if not worktrees.withdraw(chat, turn_id):
+        chat.post(Cancel(runner=runner, turn_id=turn_id, reason=reason))
 
 
 def track(chat: Chat, news: Message) -> None:

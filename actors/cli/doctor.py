@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from telegram import Bot, ChatMemberAdministrator
+from telegram import Bot
 
 from actors import cli
 from actors.cli import pairing
@@ -13,7 +13,6 @@ from config.file import ConfigError
 from config.load import load
 from config.paths import config_path
 from config.settings import Config
-from config.telegram import Telegram
 
 
 def run() -> int:
@@ -25,18 +24,6 @@ def run() -> int:
         print(f"- {finding.check}: {finding.verdict} ({finding.detail})", flush=True)
         failed |= finding.verdict == "error"
     return int(failed)
-
-
-def topics_problem(telegram: Telegram, chat_id: int) -> str | None:
-    async def look(bot: Bot) -> str | None:
-        if not (await bot.get_chat(chat_id)).is_forum:
-            return f"chat {chat_id} is not a forum; turn on Topics in the group's settings"
-        me = await bot.get_chat_member(chat_id, bot.id)
-        if not (isinstance(me, ChatMemberAdministrator) and me.can_manage_topics):
-            return f"make the bot an admin of chat {chat_id} who can manage topics"
-        return None
-
-    return pairing.call(telegram, look)
 
 
 def check_telegram(config: Config) -> Iterator[Finding]:

@@ -1,12 +1,13 @@
 """The first run: from a bot token to a saved config."""
 
+from functools import partial
 from pathlib import Path
 
 import typer
 from telegram import Bot
 
 from actors.cli import pairing, terminal
-from actors.cli.doctor import topics_problem
+from actors.outbox.errands.topics import forum_problem
 from config import edit
 from config.file import ConfigError
 from config.load import load
@@ -89,7 +90,8 @@ def _pair(telegram: Telegram, *, needs_topics: bool) -> tuple[int, int]:
             f"Got one from {user.full_name!r} (id {user.id}). Let them run code here?", default=True
         ):
             continue
-        if not (needs_topics and (problem := topics_problem(telegram, chat_id))):
+        check = partial(forum_problem, chat_id=chat_id)
+        if not (needs_topics and (problem := pairing.call(telegram, check))):
             return chat_id, user.id
         print(f"Not ready for topics: {problem}.")
 

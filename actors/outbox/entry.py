@@ -7,9 +7,10 @@ from actors.outbox.outcomes import Refused
 from actors.outbox.render import Part, render
 from actors.outbox.split import Formatted
 from messages.base import Frozen, Place
-from messages.content import lines, text
+from messages.content import block, lines, text
 from messages.screen import Amend, Show, Urgency
 
+INLINE_CHARACTERS = 3000  # of a text that could not be sent as a file
 REPEAT_MARK = "♻️ Possible repeat: Telegram did not confirm this message the first time."
 
 
@@ -69,7 +70,8 @@ class Entry(Frozen):
         notice = f"⚠️ Could not send {what}: {refusal.detail}"
         if not self.show or self.show.foot == text(notice):
             return self.but(show=None, written=())
-        body = self.show.body if step.part.file else ()
+        file = step.part.file
+        body = (self.show.body or block(file.text[:INLINE_CHARACTERS])) if file else ()
         return self.but(show=Show(key=self.key, place=self.place, body=body, foot=text(notice)))
 
 

@@ -133,7 +133,8 @@ class Repairs:
 
     def _skipped(self, start: int) -> Iterator[Event]:
         """Link definitions and footnotes make no event."""
-        where = {"start": self._covered, "end": start}
+        gap = self._source[self._covered : start]
+        where = {"start": start - len(gap.lstrip()), "end": start}
         if words := self._text(where).strip():
             for event in ({"Start": "Paragraph"}, {"Text": words}, {"End": "Paragraph"}):
                 yield event, where

@@ -6,18 +6,22 @@ import time
 
 import structlog
 
+from actors.runner import env_audit
 from actors.runner.engines.dialect import Launch
 from actors.runner.fingerprint import Fingerprint
 from actors.runner.journal import Journal, Step
 from actors.runner.process import Process
 from actors.runner.session.inputs import Exited, Tick
+from actors.runner.session.part import Logged
 from actors.runner.session.policies.spare import Spare
 from actors.runner.session.session import Session
-from actors.runner.spool import BATCH, LONG_LINE, MAX_LINE
+from actors.runner.spool import BATCH, LONG_LINE, MAX_LINE, last_written
 from actors.runner.views.presenter import Presenter, abandoned
+from actors.system import room
 from actors.system.clock import earliest
 from actors.system.logs import is_on, log
 from actors.system.shell import STORE_RETRY, Shell
+from messages.background import Will
 from messages.base import Message
 from messages.runs import Prompt, Release, SessionOpened, SessionRef, TurnBegan, TurnFinished, Warm
 from messages.system import Claim, ConfigChanged, Revived, WindDown, WoundDown
@@ -88,7 +92,8 @@ class Runner(Shell):
         if self._is_behind:
             self._hear()
         if (due := self._session.due()) is not None and due <= now:
-            self._step(Tick(stderr=self._process.spool.stderr()))
+            written_at = last_written(self._session.tasks.output_files)
+            self._step(Tick(stderr=self._process.spool.stderr(), written_at=written_at))
         if now >= self._attend_at:
             self._attend_at = now + ATTEND_EVERY
             self._process.spool.ring()
@@ -126,7 +131,8 @@ class Runner(Shell):
                 self._retry_at = 0
 
     def is_busy(self) -> bool:
-        return self._session.launch is not None or self._session.due() is not None
+        session = self._session
+        return bool(session.launch or session.queue.waiting or session.due() is not None)
 
     @property
     def _known(self) -> SessionRef | None:
@@ -150,7 +156,7 @@ class Runner(Shell):
         opening = self._journal.opening
         self._session = Session(self.name, opening.seed, opening.known)
         self._presenter = Presenter(self._session, self.config.secrets())
-        self._process = Process(self._spools / f"{self._prefix}{opening.seed[:8]}")
+        self._process = Process(self._spools / self._session.mark)
         self._reap, self._attend_at, self._is_behind = reap, 0.0, False
         self._listen()
 
@@ -180,6 +186,8 @@ class Runner(Shell):
             self._step(None, min(size, spool.offset + BATCH))
 
     def _step(self, message: Message | None, offset: int = 0) -> None:
+        if isinstance(message, Prompt | Warm) and not self._session.launch:
+            self._step(room.measure(self._spools))
         step = Step(at=time.time(), offset=max(offset, self._process.spool.offset), input=message)
         self._journal.note(step)
         self._apply(step)
@@ -214,9 +222,16 @@ class Runner(Shell):
 
     def _emit(self, message: Message) -> None:
         match message:
+            case Logged():
+                getattr(log, message.level)(message.event, **message.fields)
+                return
+            case Will():
+                self._journal.wills["last"] = message
+                return
             case SessionOpened(session=ref):
                 self.post(Claim(name=ref.runner))  # first, so that the chat can use that name
                 structlog.contextvars.bind_contextvars(engine=ref.engine, session_id=ref.id)
+                env_audit.report(self._process.spool.pid, self._session.options)
             case TurnBegan():
                 self._journal.owed[message.turn_id] = message.prompt
                 structlog.contextvars.bind_contextvars(chat_id=message.place.chat_id)
@@ -237,5 +252,8 @@ class Runner(Shell):
         for turn_id, prompt in list(self._journal.owed.items()):
             for message in abandoned(turn_id, prompt, reason):
                 self._emit(message)
+        for will in self._journal.wills.values():
+            for message in will.mail:
+                self.post(message)
         self._process.is_started = True  # whatever its spool says, end what bears its mark
         self._begin_again(reap=True)

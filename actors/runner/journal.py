@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 
 from actors.system.store import Store
+from messages.background import Will
 from messages.base import AnyMessage, Frozen
 from messages.runs import Prompt, SessionRef
 
@@ -44,6 +45,7 @@ class Journal:
         self._writings = store.table("writing", Writing)
         self._steps = store.table("steps", Step)
         self.owed = store.table("owed", Prompt)  # by turn id, until the chat is told how it ended
+        self.wills = store.table("wills", Will)
         self.opening = self._openings.setdefault("current", Opening.new())
         self.writing = self._writings.get("last", Writing())
         self.is_written = not self.writing.text
@@ -64,5 +66,6 @@ class Journal:
     def begin_again(self, known: SessionRef | None) -> None:
         self._steps.clear()
         self._writings.clear()
+        self.wills.clear()
         self.opening = self._openings["current"] = Opening.new(known)
         self.writing, self.is_written, self._count = Writing(), True, 0

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,6 +39,14 @@ class LineBuffer:
             self._partial.clear()
         else:
             self._partial += rest
+
+
+def last_written(paths: Iterable[str]) -> float:
+    moments = [0.0]
+    for path in paths:
+        with suppress(OSError, ValueError):
+            moments.append(os.stat(path).st_mtime)
+    return max(moments)
 
 
 class Spool:

@@ -11,6 +11,7 @@ from messages.content import bold, lines, paragraphs, text
 from messages.incoming import Said
 from messages.screen import SetMenu, Show, Urgency
 from messages.system import Restart, Started
+from messages.workspace import Reloaded
 
 MAX_MENU = 100
 
@@ -82,5 +83,5 @@ FEATURE = Feature(
         Command("ping", "check that the bridge is up", ping),
         Command("restart", "restart the bridge", restart, needs_admin=always),
     ),
-    listeners={Started: greet},
+    listeners={Started: greet, Reloaded: lambda chat, _: set_menu(chat)},
 )

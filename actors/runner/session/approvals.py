@@ -55,6 +55,10 @@ class Asking(Happening):
     reason: str = ""  # as the user typed it
 
     @property
+    def key(self) -> str:
+        return card_key(self.id)
+
+    @property
     def choices(self) -> tuple[Verdict, ...]:
         match self.request:
             case PlanProposed():
@@ -222,6 +226,10 @@ class Approvals(Part):
                 only_from=_only_from(asking.prompt),
             )
         )
+
+
+def card_key(subject: str) -> str:
+    return f"approval:{subject}"
 
 
 def _only_from(prompt: Prompt) -> int | None:

@@ -5,6 +5,7 @@ from messages.base import Message
 
 class Tick(Message):
     stderr: str = ""
+    written_at: float = 0  # when a background command last wrote output
 
 
 class Exited(Message):

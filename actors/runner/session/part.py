@@ -1,8 +1,9 @@
 """A session is a few parts, each with one concern. All hear everything that happens in it."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from actors.runner.engines.events import Decision, Request
+from messages.base import Signal
 from messages.runs import Options, Prompt
 
 if TYPE_CHECKING:
@@ -11,6 +12,14 @@ if TYPE_CHECKING:
 
 class Happening:
     """What one part tells the others, and the views."""
+
+
+class Logged(Signal):
+    """Posted for the log. A part that wrote there itself would do it again in a replay."""
+
+    event: str
+    level: Literal["info", "warning", "error"] = "info"
+    fields: dict[str, object] = {}
 
 
 class Part:

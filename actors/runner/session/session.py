@@ -55,6 +55,11 @@ class Session:
         self.parts: list[Part] = [self.facts, self.approvals, self.rows, self.tasks, self.turns]
         self.parts += [*(policy(self) for policy in POLICIES), self.lifetime, self.queue]
 
+    @property
+    def mark(self) -> str:
+        """Names its spool, and marks its processes."""
+        return f"{self.runner.partition(':')[2]}-{self.seed[:8]}"
+
     def part(self, kind: type[P]) -> P:
         return next(part for part in self.parts if isinstance(part, kind))
 

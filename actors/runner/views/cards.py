@@ -1,7 +1,7 @@
 """Approvals, plans and questions, each as a pushed message of its own."""
 
 from actors.runner.engines.events import ApprovalAsked, Change, PlanProposed
-from actors.runner.session.approvals import Asking, TappedTooLate
+from actors.runner.session.approvals import Asking, TappedTooLate, card_key
 from actors.runner.session.questions import Questionnaire
 from actors.runner.views.rows import is_secret, relative, title
 from messages.content import (
@@ -41,7 +41,7 @@ VERDICTS = {
 
 def card(asking: Asking, runner: str) -> Show:
     prompt, request = asking.prompt, asking.request
-    show = Show(key=_key(asking.id), place=prompt.place, reply_to=prompt.reply_to)
+    show = Show(key=asking.key, place=prompt.place, reply_to=prompt.reply_to)
     if asking.verdict:
         return show.but(body=_outcome(asking), urgency=Urgency.NOTICE, silent=True, trim=True)
     if asking.questionnaire:
@@ -62,17 +62,13 @@ def card(asking: Asking, runner: str) -> Show:
 
 def expired(late: TappedTooLate) -> Show:
     return Show(
-        key=_key(late.subject),
+        key=card_key(late.subject),
         place=late.tap.place,
         body=text(VERDICTS["expired"]),
         replaces=late.tap.message_id,
         urgency=Urgency.NOTICE,
         silent=True,
     )
-
-
-def _key(subject: str) -> str:
-    return f"approval:{subject}"
 
 
 def _approval(show: Show, request: ApprovalAsked, options: Options) -> Show:

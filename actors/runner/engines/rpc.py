@@ -82,6 +82,10 @@ class RpcDialect(Dialect):
         self._stage, self._opening = "opening", self.session
         self.open()
 
+    def hold(self) -> None:
+        """Keep prompts back until the next `opened`."""
+        self._stage = "opening"
+
     def opened(self) -> None:
         if self._opening is not self.session:
             self.reopen()

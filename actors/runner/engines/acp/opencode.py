@@ -1,0 +1,88 @@
+"""OpenCode, with a plugin of ours that supplies what its ACP leaves out."""
+
+import hashlib
+import json
+from importlib.resources import files
+
+from actors.runner.engines import tally
+from actors.runner.engines.acp.dialect import Acp
+from actors.runner.engines.dialect import SPOOL, Abilities, Json, Launch
+from actors.runner.engines.events import Compacted, Compacting, Retrying
+from actors.runner.engines.rpc import Input
+from messages.runs import Options, Usage
+
+PLUGIN = files(__package__).joinpath("opencode.js").read_text(encoding="utf-8")
+UNGUARDED = (
+    "OpenCode did not load the bridge's plugin, so it would act without asking. Unset "
+    'OPENCODE_PURE, or set engines.opencode.permission_mode = "full".'
+)
+
+
+class OpenCode(Acp):
+    abilities = Abilities(
+        approvals=True,
+        plans=True,
+        steering=True,
+        streaming=True,
+        images=True,
+        cost=True,
+        context=True,
+    )
+    is_made_to_ask = True
+
+    _has_plugin = _is_compacting = False
+    _usage = Usage()
+
+    def launch(self) -> Launch:
+        return Launch(
+            command=(self.options.info.program, "acp", "--hostname", "127.0.0.1", "--no-mdns"),
+            environment={
+                # It always serves its whole API on a port, by default to anyone.
+                "OPENCODE_SERVER_PASSWORD": hashlib.sha256(self.seed.encode()).hexdigest(),
+                "UNTETHER_MODE": self.options.mode,
+                "OPENCODE_CONFIG_CONTENT": json.dumps({"plugin": [f"{SPOOL}/plugin.js"]}),
+            },
+            files={"plugin.js": PLUGIN},
+        )
+
+    def working_mode(self) -> str | None:
+        """The user's own default agent is kept."""
+        return "build" if self.settings["mode"].current == "plan" else None
+
+    def reconfigure(self, options: Options) -> bool:
+        """The plugin reads the mode once."""
+        return options.mode == self.options.mode and super().reconfigure(options)
+
+    def opened(self) -> None:
+        if self._has_plugin or self.options.mode == "full":
+            super().opened()
+        else:
+            self.fail(UNGUARDED)
+
+    def send(self, given: Input) -> None:
+        if not self.running and given.text.strip() == "/compact":
+            self._is_compacting = True
+            self.emit(Compacting())
+        super().send(given)
+
+    def wrote(self, words: str, message: str) -> None:
+        if not self._is_compacting:  # the summary streams as if it were an answer
+            super().wrote(words, message)
+
+    def notified(self, method: str, params: Json) -> None:
+        match method:
+            case "untether/loaded":
+                self._has_plugin = True
+            case "untether/step":
+                self._usage = tally.plus(self._usage, Usage(**params))
+            case "untether/retry":
+                self.emit(Retrying(**params))
+            case "untether/compacted":
+                self.emit(Compacted(is_manual=self._is_compacting))
+            case _:
+                super().notified(method, params)
+
+    def turn_usage(self, result: Json) -> Usage:
+        """The result counts only the last request to the model."""
+        usage, self._usage, self._is_compacting = self._usage, Usage(), False
+        return usage if usage.model_calls else super().turn_usage(result)

@@ -10,23 +10,40 @@ from config.file import ConfigError
 from config.table import Table, UnknownKeyError, checked
 
 MODES = ("read-only", "ask", "edit", "full")  # of every engine but Claude Code, which has its own
+MODE_LABELS = {
+    **{"read-only": "Read-only", "ask": "Ask", "edit": "Edit files", "full": "Full access"},
+    **{"plan": "Plan", "plan-auto": "Plan-auto"},
+}
 NAME = re.compile(r"[a-z0-9_]{1,32}")  # what Telegram takes as a command
 
 
 class EngineSettings(Table):
     model: str | None = None
+    """The model, unless /model sets another. For Amp it is only a label."""
     permission_mode: str | None = None
+    """What runs without asking; see the page on engines."""
     extra_args: tuple[str, ...] = ()
+    """More arguments for the engine's command line."""
     allowed_tools: tuple[str, ...] = ()
+    """Tools that Claude Code may use without asking."""
     dangerously_skip_permissions: bool = False
+    """Claude Code never asks."""
     use_api_billing: bool = False
+    """Pass `ANTHROPIC_API_KEY` to Claude Code, which then bills the API."""
     profile: str | None = None
+    """The Codex profile to apply."""
     provider: str | None = None
+    """The provider of Pi's model."""
     skip_trust: bool = False
+    """Gemini CLI trusts every folder."""
     mode: Literal["deep", "free", "rush", "smart"] | None = None
+    """Amp's mode, which picks its model."""
     dangerously_allow_all: bool = False
+    """Amp skips its own permission rules."""
     command: tuple[str, ...] = ()
+    """The command of an ACP agent that is not built in."""
     env_vars: tuple[str, ...] = ()
+    """More variables for that agent; `*` stands for anything."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,9 @@ class Engine:
     install: str = ""
     login: str = ""
     login_check: tuple[str, ...] = ()  # arguments that make it fail if it is signed out
+    signed_out: str = ""  # what it then prints, if it does not fail
+    own_provider: str = ""  # a pattern for a config of its own under which it needs no sign-in
+    device_login: tuple[str, ...] = ()  # arguments that sign it in by a link and a code
     resume: str = ""  # the command that resumes session `{}` in a terminal
     resume_pattern: str = ""  # every spelling of that command, up to the id
     keys: tuple[str, ...] = ()
@@ -45,6 +65,8 @@ class Engine:
     asking_mode: str = "ask"  # the default where no project bounds what an edit may touch
     full_mode: str = "full"  # the one that never asks
     plan_mode: str = ""
+    mode_title: str = "Permission mode"  # its page in /config
+    mode_labels: Mapping[str, str] = field(default_factory=lambda: MODE_LABELS)  # those offered
     old_modes: Mapping[str, str] = field(default_factory=dict)  # Untether's names for ours
     reasoning_levels: tuple[str, ...] = ()
     blocked_flags: Mapping[str, str] = field(default_factory=dict)  # flag: the key to use instead
@@ -55,6 +77,12 @@ class Engine:
     tested_version: str = ""
     refused_major: int | None = None  # the first major version that cannot be used
     starts_slowly: bool = False  # slower than the merge window, so a spare is kept
+    startup_files: tuple[str, ...] = ()  # read only as it starts; in the run's folder, or under `~`
+    quota_url: str = ""  # where a subscription's quota can be asked for
+    has_quota: bool = False  # a subscription whose usage the footer can show
+    has_loops: bool = False
+    has_threads: bool = False  # kept by its service, and listed by /threads
+    can_fork: bool = False  # `SessionRef.start` may be `fork`
     is_deprecated: bool = False
     is_agent: bool = True
 
@@ -109,6 +137,15 @@ CLAUDE = Engine(
     own_configs=("~/.claude.json", ".mcp.json"),
     names_variables=r"\$\{(\w+)",
     tested_version="2.1.358",
+    mode_labels={
+        **{"acceptEdits": "Off", "plan": "On", "plan-auto": "Plan-auto"},
+        **{"auto": "Auto", "default": "Ask"},
+    },
+    variables=("ANTHROPIC_*",),
+    quota_url="https://api.anthropic.com/api/oauth/usage",
+    has_quota=True,
+    has_loops=True,
+    can_fork=True,
 )
 CODEX = Engine(
     name="codex",
@@ -117,11 +154,15 @@ CODEX = Engine(
     install="npm install -g @openai/codex",
     login="codex login",
     login_check=("login", "status"),
+    own_provider=r"""(?m)^\s*model_provider\s*=\s*["'](?!openai["'])""",
+    device_login=("login", "--device-auth"),
     resume="codex resume {}",
     resume_pattern=r"codex\s+(?:exec\s+)?resume",
     keys=("model", "permission_mode", "extra_args", "profile"),
     modes=(*MODES, "plan", "plan-auto"),
     plan_mode="plan",
+    mode_title="Approval policy",
+    mode_labels=MODE_LABELS | {"read-only": "Safe", "edit": "Full auto"},
     old_modes={"safe": "read-only", "auto": "edit"},
     reasoning_levels=("low", "medium", "high", "xhigh"),
     blocked_flags={
@@ -141,6 +182,8 @@ CODEX = Engine(
         r"|\benv_http_headers(?:\s*=\s*\{([^}]*)|\]([^[]*))"
     ),
     tested_version="0.177.4",
+    has_quota=True,
+    can_fork=True,
 )
 # OpenCode and Pi each serve dozens of providers.
 PROVIDER_VARIABLES = (
@@ -168,13 +211,21 @@ OPENCODE = Engine(
     tested_version="1.19.5",
     refused_major=2,
     starts_slowly=True,
+    startup_files=(
+        *("opencode.json", "opencode.jsonc", ".opencode", ".opencode/opencode.json"),
+        *("~/.config/opencode", "~/.config/opencode/opencode.json"),
+        *("~/.config/opencode/opencode.jsonc", "~/.local/share/opencode/auth.json"),
+    ),
+    can_fork=True,
 )
 PI = Engine(
     name="pi",
     title="Pi",
     program="pi",
     install="npm install -g @mariozechner/pi-coding-agent",
-    login="pi /login",
+    login="pi",
+    login_check=("--list-models",),
+    signed_out="No models available",
     resume="pi --session {}",
     resume_pattern=r"pi\s+--session",
     keys=("model", "provider", "permission_mode", "extra_args"),
@@ -187,6 +238,12 @@ PI = Engine(
     names_variables=r':\s*"\$?([A-Z][A-Z0-9_]+)"',
     tested_version="0.73.1",
     starts_slowly=True,
+    startup_files=(
+        *("AGENTS.md", "CLAUDE.md", ".pi/settings.json", ".pi/SYSTEM.md", ".pi/extensions"),
+        *(f"~/.pi/agent/{name}.json" for name in ("settings", "models", "auth")),
+        *("~/.pi/agent/AGENTS.md", "~/.pi/agent/extensions", "~/.pi/agent/skills"),
+    ),
+    can_fork=True,
 )
 GEMINI = Engine(
     name="gemini",
@@ -199,12 +256,17 @@ GEMINI = Engine(
     keys=("model", "permission_mode", "skip_trust"),
     modes=(*MODES, "plan"),
     plan_mode="plan",
+    mode_title="Approval mode",
     old_modes={"default": "read-only", "auto_edit": "edit", "yolo": "full"},
     variables=("GEMINI_*", "GOOGLE_*"),
     own_configs=("~/.gemini/settings.json", ".gemini/settings.json"),
     names_variables=r"\$\{?(\w+)",
     tested_version="0.72.0",
     starts_slowly=True,
+    startup_files=(
+        *("GEMINI.md", ".env", ".gemini/settings.json"),
+        *(f"~/.gemini/{name}" for name in ("GEMINI.md", ".env", "settings.json")),
+    ),
     is_deprecated=True,
 )
 AMP = Engine(
@@ -218,6 +280,7 @@ AMP = Engine(
     keys=("model", "mode", "permission_mode", "dangerously_allow_all"),
     modes=("edit", "full"),  # it cannot ask
     variables=("AMP_*",),
+    has_threads=True,
     own_configs=("~/.config/amp/settings.json", ".amp/settings.json"),
     names_variables=r"\$\{(\w+)",
     is_deprecated=True,
@@ -258,18 +321,19 @@ def version_numbers(version: str) -> tuple[int, ...]:
 
 def load_engine(name: str, given: object) -> EngineSettings:
     where = f"engines.{name}"
-    table = checked(EngineSettings, given, where)
-    if name not in BUILT_IN and not table.command:
+    written = given if isinstance(given, dict) else {}
+    if name not in BUILT_IN and not written.get("command"):
         raise ConfigError(
             f"{where}: unknown engine; use one of {', '.join(BUILT_IN)}, "
             'or name an ACP agent with command = ["program", "argument"]'
         )
     if not NAME.fullmatch(name):
         raise ConfigError(f"{where}: a name takes up to 32 of a-z, 0-9 and _")
-    engine = describe(name, table)
-    if unknown := table.model_fields_set - set(engine.keys):
+    engine = describe(name, EngineSettings())
+    if unknown := set(written) - set(engine.keys):
         key = min(unknown)
         raise ConfigError(f"{where}.{key}: {UnknownKeyError(key, engine.keys or ['none'])}")
+    table = checked(EngineSettings, given, where)
     if table.permission_mode not in (None, *engine.modes):
         raise ConfigError(f"{where}.permission_mode: use one of {', '.join(engine.modes)}")
     if blocked := [flag for flag in _flags(table.extra_args) if flag in engine.blocked_flags]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import psutil
 
-from actors.runner import environment
+from actors.system import environment
 from actors.system.logs import log
 from messages.runs import Options
 

@@ -4,10 +4,10 @@ import os
 import signal
 from pathlib import Path
 
-from actors.runner import environment, tree
 from actors.runner.engines.dialect import Launch
 from actors.runner.session.lifetime import Stage
 from actors.runner.spool import Spool
+from actors.system import environment, tree
 from actors.system.logs import log
 from messages.runs import Options
 

@@ -108,7 +108,8 @@ class Acp(Opening):
         return True
 
     def notified(self, method: str, params: Json) -> None:
-        match update := params.get("update") if method == "session/update" else None:
+        update: Json = params["update"] if method == "session/update" else {}
+        match update:
             case {
                 "sessionUpdate": "available_commands_update"
                 | "config_option_update"

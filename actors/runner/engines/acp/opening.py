@@ -69,7 +69,7 @@ class Opening(RpcDialect):
             self.fail(f"{self.options.info.title} cannot list its sessions. Reply to an answer.")
 
     def load(self, session_id: str | None) -> None:
-        where = {"cwd": str(self.options.folder), "mcpServers": [], "sessionId": session_id}
+        where: Json = {"cwd": str(self.options.folder), "mcpServers": [], "sessionId": session_id}
         loaded, is_fork = partial(self._loaded, session_id), self.session.start == "fork"
         if not session_id:
             self.call("session/new", where, loaded)

@@ -59,13 +59,13 @@ def allowed(
 def own_variables(engine: Engine, folder: Path) -> set[str]:
     """Those that the engine reads by itself, and those that its config files name."""
     names = set(engine.variables)
-    for config in _own_configs(engine, folder):
+    for config in own_configs(engine, folder):
         for found in re.finditer(engine.names_variables, config):
             names.update(re.findall(r"\w+", " ".join(filter(None, found.groups()))))
     return names
 
 
-def _own_configs(engine: Engine, folder: Path) -> Iterator[str]:
+def own_configs(engine: Engine, folder: Path) -> Iterator[str]:
     for pattern in engine.own_configs:
         for name in glob.glob(os.path.expanduser(os.path.expandvars(pattern)), root_dir=folder):
             with suppress(OSError):  # the engine will say so itself

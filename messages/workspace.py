@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from messages.base import Place, ToChat, Work
-from messages.incoming import Said
+from messages.incoming import Said, Tapped
 from messages.screen import Errand
 
 
@@ -46,6 +46,15 @@ class CheckForums(Errand):
     key: str
     place: Place
     chat_ids: tuple[int, ...]
+
+
+class AskVersions(Work):
+    tap: Tapped
+
+
+class VersionsFound(ToChat):
+    tap: Tapped
+    versions: dict[str, str]
 
 
 class Reloaded(ToChat):

@@ -45,7 +45,6 @@ def compose(chat: Chat, said: Said, *, engine: str | None = None) -> Prompt:
         name = engine or asked.engine or default_engine(chat, said.place, context.project)
         session = session_of(chat, said, name, context.folder)
     require_runnable(chat, session.engine, context)
-    follow_up = chat.prefs.resolved(said.place).followup_mode or chat.config.telegram.followup_mode
     return Prompt(
         id=said.id,
         place=said.place,
@@ -55,7 +54,7 @@ def compose(chat: Chat, said: Said, *, engine: str | None = None) -> Prompt:
         sender=said.sender,
         reply_to=said.message_id,
         received_at=chat.now,
-        steer=follow_up == "steer" and not said.forwarded,
+        steer=follow_up_mode(chat, said.place) == "steer" and not said.forwarded,
     )
 
 
@@ -157,6 +156,10 @@ def current_engine(chat: Chat, place: Place) -> str:
     """The engine that a plain message would go to."""
     bound, _ = ambient_binding(chat, place)
     return default_engine(chat, place, bound.project if bound else None)
+
+
+def follow_up_mode(chat: Chat, place: Place) -> str:
+    return chat.prefs.resolved(place).followup_mode or chat.config.telegram.followup_mode
 
 
 def require_runnable(chat: Chat, engine: str, context: Context) -> None:

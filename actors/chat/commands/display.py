@@ -1,53 +1,74 @@
-"""/planmode and /verbose."""
+"""/planmode, /verbose and /listen: short ways to options of /config."""
 
-from actors.chat import routing
+from collections.abc import Iterable
+
 from actors.chat.chat import Chat
+from actors.chat.choices import CLEAR, LISTEN, MODE, VERBOSE, Here
 from actors.chat.feature import Command, Feature, RefusalError, always
-from actors.chat.options import options_for
 from messages.incoming import Said
 
-VERBOSITY = {"on": "verbose", "verbose": "verbose", "off": "compact", "compact": "compact"}
-CLEAR = ("clear", "reset")
+SHOW = "show"
+SYNONYMS = {"verbose": "on", "compact": "off", "reset": CLEAR}
 
 
 def planmode(chat: Chat, said: Said, arguments: str) -> str:
-    engine = chat.config.engine(routing.current_engine(chat, said.place))
+    here = _here(chat, said)
+    engine, offered = here.engine, MODE.choices(here)
     if not engine.plan_mode:
-        raise RefusalError(f"{engine.title} has no plan mode.")
-    context = routing.ambient_context(chat, said.place, said.folder)
-
-    def current() -> str:
-        return options_for(chat, said.place, engine.name, context).mode
-
-    modes: dict[str, str | None] = {"on": engine.plan_mode, "off": engine.default_mode}
-    modes |= {mode: mode for mode in ("plan-auto", "auto") if mode in engine.modes} | {
-        "clear": None
-    }
-    choice = arguments.lower() or ("off" if current().startswith("plan") else "on")
-    if choice == "show":
-        return f"permission mode: {current()}"
-    if choice not in modes:
-        raise RefusalError(f"usage: /planmode [{' | '.join(modes)} | show], such as /planmode on")
-    chat.prefs.change_engine(said.place, engine.name, permission_mode=modes[choice])
-    state = "override cleared" if choice == "clear" else choice
-    return f"📋 plan mode {state} (permission mode: {current()}), from the next message."
+        raise RefusalError(f"{engine.title} has no plan mode; /config has its permission modes.")
+    modes = {"on": engine.plan_mode, "off": engine.default_mode}
+    modes |= {mode: mode for mode in ("plan-auto", "auto") if mode in offered}
+    toggled = "off" if here.options.mode.startswith("plan") else "on"
+    word = _word("planmode", arguments or toggled, (*modes, SHOW, CLEAR))
+    if word == SHOW:
+        return f"permission mode: {here.options.mode}"
+    MODE.set_for_chat(here, modes.get(word, CLEAR))
+    state, mode = "override cleared" if word == CLEAR else word, _here(chat, said).options.mode
+    return f"📋 plan mode {state} for this chat (permission mode: {mode}), from the next message."
 
 
 def verbose(chat: Chat, said: Said, arguments: str) -> str:
-    def is_on() -> bool:
-        chosen = chat.prefs.resolved(said.place).verbosity
-        return (chosen or chat.config.progress.verbosity) == "verbose"
+    here = _here(chat, said)
+    toggled = "off" if VERBOSE.state(here) == "on" else "on"
+    word = _word("verbose", arguments or toggled, (*VERBOSE.choices(here), CLEAR))
+    VERBOSE.set_for_chat(here, word)
+    return (
+        f"🔍 verbose {VERBOSE.state(_here(chat, said))}{' (as in the config)' * (word == CLEAR)}."
+    )
 
-    choice = arguments.lower() or ("off" if is_on() else "on")
-    if choice not in (*VERBOSITY, *CLEAR):
-        raise RefusalError("usage: /verbose [on | off | clear], such as /verbose on")
-    chat.prefs.change(said.place, verbosity=VERBOSITY.get(choice))
-    return f"🔍 verbose {'on' if is_on() else 'off'}{' (as in the config)' * (choice in CLEAR)}."
+
+def listen(chat: Chat, said: Said, arguments: str) -> str:
+    here = _here(chat, said)
+    word = _word("listen", arguments or SHOW, (*LISTEN.choices(here), SHOW, CLEAR))
+    if word != SHOW:
+        LISTEN.set(here, word)
+    levels = {"this chat": said.place.but(thread_id=None)}
+    levels = {"this topic": said.place, **levels} if said.place.thread_id else levels
+    sources = (f"set for {name}" for name, place in levels.items() if chat.prefs.at(place).listen)
+    return f"📡 listen mode: {LISTEN.state(here)} ({next(sources, 'default')})."
+
+
+def changes_something(arguments: str) -> bool:
+    return arguments.lower() not in ("", SHOW)
+
+
+def _here(chat: Chat, said: Said) -> Here:
+    return Here.of(chat, said.place, said.folder)
+
+
+def _word(command: str, given: str, valid: Iterable[str]) -> str:
+    words, word = list(valid), SYNONYMS.get(given.lower(), given.lower())
+    if word not in words:
+        usage = f"usage: /{command} [{' | '.join(words)}], such as /{command} {words[0]}"
+        raise RefusalError(usage)
+    return word
 
 
 FEATURE = Feature(
     commands=(
-        Command("planmode", "plan before acting", planmode, lambda given: given.lower() != "show"),
+        Command("planmode", "plan before acting", planmode, lambda given: given.lower() != SHOW),
         Command("verbose", "show more of each step", verbose, always),
+        Command("listen", "answer everything, or only mentions", listen, changes_something),
+        Command("trigger", "", listen, changes_something),  # its old name
     )
 )

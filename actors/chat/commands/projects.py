@@ -2,6 +2,7 @@
 
 from actors.chat import routing, topics, window, worktrees
 from actors.chat.chat import Chat
+from actors.chat.commands.display import changes_something
 from actors.chat.directives import Directives
 from actors.chat.feature import Command, Feature, RefusalError
 from actors.chat.prefs import Binding
@@ -57,10 +58,6 @@ def _describe(chat: Chat, said: Said) -> Piece:
         f"resolved ctx: {resolved.label if resolved else chat.invocation.folder} (from: {source})",
         f"projects: {', '.join(chat.config.projects) or 'none; register one with `untether init`'}",
     )
-
-
-def changes_something(arguments: str) -> bool:
-    return arguments.lower() not in ("", "show")
 
 
 FEATURE = Feature(

@@ -4,6 +4,7 @@ from functools import partial
 
 from actors.chat import dispatch, routing, runs, window
 from actors.chat.chat import Chat
+from actors.chat.choices import FOLLOW_UP, Here
 from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
 from actors.chat.options import Context, options_for
 from messages.base import Frozen, Place, short_id
@@ -95,7 +96,7 @@ def follow_up(mode: str, chat: Chat, said: Said, words: str) -> str | None:
         prompt = routing.compose(chat, said.but(text=words))
         window.add(chat, said, prompt.but(steer=mode == "steer"))
         return None
-    chat.prefs.change(said.place, followup_mode=mode)
+    FOLLOW_UP.set(Here.of(chat, said.place, said.folder), mode)
     effect = "join the current run" if mode == "steer" else "wait for the current run to end"
     return f"↪️ Follow-up mode: {mode}. Messages sent during a run now {effect}."
 

@@ -1,0 +1,164 @@
+"""The one table of options that can be set from a chat. /config and the commands both use it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from actors.chat import routing
+from actors.chat.chat import Chat
+from actors.chat.options import options_for
+from actors.chat.prefs import EnginePrefs
+from config.engines import Engine
+from messages.base import Place
+from messages.runs import Options
+
+CLEAR = "clear"
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    value: object
+
+
+Choices = Mapping[str, Choice]  # by the word that a command or a button gives
+
+
+@dataclass(frozen=True)
+class Here:
+    """A place, and the options that its next plain message would run with."""
+
+    chat: Chat
+    place: Place
+    options: Options
+
+    @classmethod
+    def of(cls, chat: Chat, place: Place, folder: str | None = None) -> "Here":
+        context = routing.ambient_context(chat, place, folder)
+        engine = routing.default_engine(chat, place, context.project)
+        return cls(chat, place, options_for(chat, place, engine, context))
+
+    @property
+    def engine(self) -> Engine:
+        return self.options.info
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str  # in button data
+    title: str
+    field: str  # of `EnginePrefs` or of `Prefs`
+    choices: Callable[[Here], Choices]  # none where it does not apply
+    in_force: Callable[[Here], object]
+
+    @property
+    def is_per_engine(self) -> bool:
+        return self.field in EnginePrefs.model_fields
+
+    def state(self, here: Here) -> str:
+        value = self.in_force(here)
+        labels = (choice.label for choice in self.choices(here).values() if choice.value == value)
+        return next(labels, "").lower() or str(value or "default")
+
+    def set(self, here: Here, word: str) -> None:
+        """For the topic if `here` is one. `word` is one of the choices, or `clear`."""
+        self._store(here, here.place, None if word == CLEAR else self.choices(here)[word].value)
+
+    def set_for_chat(self, here: Here, word: str) -> None:
+        """The topic that asks for it gives up its own value, which would hide the change."""
+        self._store(here, here.place, None)
+        self.set(Here(here.chat, here.place.but(thread_id=None), here.options), word)
+
+    def _store(self, here: Here, place: Place, value: object) -> None:
+        if self.is_per_engine:
+            here.chat.prefs.change_engine(place, here.engine.name, **{self.field: value})
+        else:
+            here.chat.prefs.change(place, **{self.field: value})
+
+
+ON_OFF = {"on": Choice("On", True), "off": Choice("Off", False)}
+
+
+def _switch(_here: Here) -> Choices:
+    return ON_OFF
+
+
+def _named(*values: str) -> Choices:
+    return {value: Choice(value.capitalize(), value) for value in values}
+
+
+def _modes(here: Here) -> Choices:
+    labels = here.engine.mode_labels.items()
+    return {mode: Choice(label, mode) for mode, label in labels if mode in here.engine.modes}
+
+
+def _engines(here: Here) -> Choices:
+    config = here.chat.config
+    usable = (agent for agent in config.agents if not config.engine_problem(agent.name))
+    return {a.name: Choice(a.name + " ⚠️" * a.is_deprecated, a.name) for a in usable}
+
+
+MODE = Option("mode", "Permission mode", "permission_mode", _modes, lambda here: here.options.mode)
+ASK = Option("ask", "Ask mode", "ask_questions", _switch, lambda here: here.options.ask_questions)
+DIFF = Option(
+    "diff", "Diff preview", "diff_preview", _switch, lambda here: here.options.diff_preview
+)
+LOOP = Option(
+    "loop",
+    "Loop mode",
+    "loop_enabled",
+    lambda here: ON_OFF if here.engine.has_loops else {},
+    lambda here: here.options.loop.enabled,
+)
+FOLLOW_UP = Option(
+    "followup",
+    "Follow-up",
+    "followup_mode",
+    lambda _: _named("queue", "steer"),
+    lambda here: routing.follow_up_mode(here.chat, here.place),
+)
+REASONING = Option(
+    "effort",
+    "Reasoning",
+    "reasoning",
+    lambda here: _named(*here.engine.reasoning_levels),
+    lambda here: here.options.reasoning,
+)
+COST = Option(
+    "cost", "Cost line", "show_api_cost", _switch, lambda here: here.options.footer.show_api_cost
+)
+QUOTA = Option(
+    "quota",
+    "Subscription line",
+    "show_subscription_usage",
+    lambda here: ON_OFF if here.engine.has_quota else {},
+    lambda here: here.options.footer.show_subscription_usage,
+)
+BUDGET = Option(
+    "budget", "Budget", "budget_enabled", _switch, lambda here: here.options.budget.enabled
+)
+STOP_AT_LIMIT = Option(
+    "stop",
+    "Stop at limit",
+    "budget_auto_cancel",
+    _switch,
+    lambda here: here.options.budget.auto_cancel,
+)
+VERBOSE = Option(
+    "verbose",
+    "Verbose",
+    "verbosity",
+    lambda _: {"on": Choice("On", "verbose"), "off": Choice("Off", "compact")},
+    lambda here: here.options.progress.verbosity,
+)
+RESUME_LINE = Option(
+    "resume", "Resume line", "show_resume_line", _switch, lambda here: here.options.show_resume_line
+)
+LISTEN = Option(
+    "listen",
+    "Listen",
+    "listen",
+    lambda _: _named("all", "mentions"),
+    lambda here: here.chat.prefs.resolved(here.place).listen or "all",
+)
+ENGINE = Option("engine", "Engine", "default_engine", _engines, lambda here: here.engine.name)
+MODEL = Option("model", "Model", "model", lambda _: {}, lambda here: here.options.model)

@@ -2,11 +2,11 @@
 
 import re
 
-from actors.chat import directives, listening, routing, runs, window
+from actors.chat import directives, listening, routing, runs, untether_state, window
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, RefusalError
 from actors.chat.state import Offer
-from messages.base import Message
+from messages.base import Message, ToChat
 from messages.incoming import CheckAdmin, Said, Tapped
 from messages.phrases import counted, duration
 from messages.runs import Chosen, NotAnAnswer
@@ -20,6 +20,8 @@ class AdminUnknownError(Exception):
 
 
 def receive(chat: Chat, message: Message) -> None:
+    if isinstance(message, ToChat):
+        untether_state.import_once(chat, message.place)
     if isinstance(message, Said) and not listening.is_heard(chat, message):
         return
     chat.announce(message)

@@ -26,10 +26,15 @@ from config.triggers import Triggers
 
 class Project(Table):
     path: Path
+    """Its folder. `~` is expanded, and a relative path starts at the config's folder."""
     worktrees_dir: Path = Path(".worktrees")
+    """Where `@branch` makes worktrees, relative to `path` unless absolute."""
     default_engine: str | None = None
+    """Instead of the global one."""
     worktree_base: str | None = None
+    """What new branches start from."""
     chat_id: TelegramId | None = None
+    """A chat whose messages go to this project."""
 
 
 class Plugins(Table):
@@ -38,6 +43,7 @@ class Plugins(Table):
     model_config = ConfigDict(extra="allow")
 
     enabled: tuple[str, ...] = ()
+    """The distributions whose plugins may load. Empty means all."""
 
     @model_validator(mode="before")
     @classmethod
@@ -47,10 +53,15 @@ class Plugins(Table):
 
 class Settings(Table):
     watch_config: bool = True
+    """Apply edits to this file as they are saved. Turning it on needs a restart."""
     keep_warm: bool = True
+    """Keep a spare process of a default engine that is slow to start."""
     default_engine: str = ""
+    """If unset, the first installed of codex, claude, opencode and pi."""
     default_project: str | None = None
+    """For messages that name none. If unset, they run where the bridge started."""
     transport: Literal["telegram"] = "telegram"
+    """There is only one."""
     transports: Transports = Transports()
     projects: dict[str, Project] = {}
     engines: dict[str, EngineSettings] = {}

@@ -1,8 +1,10 @@
 """The long poll. An update is confirmed to Telegram only after it has been stored."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+import warnings
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, TypeVar
 
 from telegram import Update, User
 from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
@@ -27,6 +29,7 @@ class Inbox(AsyncShell):
         self._bot = make_bot(self.config.telegram)
         self._intake = Intake(self.store.table("seen", Seen))
         self._in_conflict = False
+        warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
         self._polling = self.spawn(self._poll())
 
     def handle(self, message: Message) -> None:
@@ -37,22 +40,26 @@ class Inbox(AsyncShell):
     async def _poll(self) -> None:
         me: asyncio.Future[User] = asyncio.ensure_future(self._insist(self._bot.get_me))
         offset = None
-
-        async def fetch() -> Sequence[Update]:
-            return await self._bot.get_updates(
-                offset,
-                timeout=POLL_SECONDS,
-                read_timeout=GRACE_SECONDS,
-                allowed_updates=UPDATE_KINDS,
-            )
-
         while True:
-            for update in await self._insist(fetch):
-                for message in self._intake.admit(update, await me, self.config):
-                    self.post(message)
-                offset = update.update_id + 1
+            for update in await self._insist(partial(self._fetch, offset)):
+                self._admit(update, await me)
+                offset = update["update_id"] + 1
             while not self.commit():
                 await asyncio.sleep(1)
+
+    async def _fetch(self, offset: int | None) -> list[dict[str, Any]]:
+        """Unparsed, so that one update that makes no sense cannot hold up all the others."""
+        asked = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
+        seconds = POLL_SECONDS + GRACE_SECONDS
+        return list(await self._bot.do_api_request("getUpdates", asked, read_timeout=seconds))
+
+    def _admit(self, update: dict[str, Any], me: User) -> None:
+        try:
+            for message in self._intake.admit(Update.de_json(update), me, self.config):
+                self.post(message)
+        except Exception:  # noqa: BLE001 - Telegram would serve it again for a day
+            log.exception("update.unreadable", update=update)
+            self.alarm("A message from Telegram could not be read. The bridge's log has it.")
 
     async def _insist(self, call: Callable[[], Awaitable[T]]) -> T:
         failures = 0

@@ -8,7 +8,7 @@ import secrets
 from collections.abc import MutableMapping
 
 from messages.base import Frozen, Message
-from messages.system import Confirmed, Mail, Receipt, Revived
+from messages.system import Confirmed, Mail, Receipt, Restart, Revived
 
 FIRST_REPEAT, LAST_REPEAT = 1.0, 30.0  # seconds; the gap doubles
 MAX_SENDERS = 1000  # runners and jobs come and go, so the longest silent are forgotten
@@ -108,4 +108,4 @@ class Courier:
 
 
 def _needs_store(mail: Mail) -> bool:
-    return mail.receipt is not None or isinstance(mail.body, Confirmed)
+    return mail.receipt is not None or isinstance(mail.body, Confirmed | Restart)

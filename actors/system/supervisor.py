@@ -16,7 +16,7 @@ from actors.system.shell import Shell
 from actors.system.sockets import is_listening
 from config.settings import Config
 from messages.base import LAUNCHER, OUTBOX, SPARE, SUPERVISOR, Message
-from messages.runs import Release
+from messages.runs import Cancel, Release
 from messages.system import (
     ActorStatus,
     AskStatus,
@@ -216,6 +216,9 @@ class Supervisor(Shell):
         else:
             self._clients.pop(mail.to, None)
             self._discard(mail)
+            for run in self._children.get(mail.sender, Child()).runs:
+                if run.place.client == mail.to:  # nobody is left to approve it or to read it
+                    self.post(Cancel(runner=run.runner, turn_id=run.id))
 
     def _discard(self, mail: Mail) -> None:
         """Nobody is there to read it, so its sender must not wait."""

@@ -163,6 +163,15 @@ def test_terminal_chat_with_a_prompt_runs_it_and_exits(bridge, has_daemon, typed
     assert (script.answer in done.stdout) == bool(bridge.lines("effect.txt")) == bool(typed)
 
 
+def test_a_run_ends_with_its_terminal(bare_bridge):
+    stand_in.install(bare_bridge)
+    bare_bridge.start({"watchdog": {"live_sessions": False}})
+    terminal = Terminal(bare_bridge, "chat", "time.sleep(600)")
+    terminal.expect("working")
+    terminal.process.kill()
+    bare_bridge.until(lambda: not bare_bridge.engine_processes())
+
+
 def test_installed_from_a_wheel_it_works_beside_packages_of_the_same_names(tg, model, tmp_path):
     uv = shutil.which("uv") or os.environ.get("UV") or pytest.skip("uv is missing")
     root, target = Path(__file__).parents[2], tmp_path / "site"

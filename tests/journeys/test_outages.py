@@ -55,6 +55,13 @@ def test_a_poll_that_hangs_is_given_up(bridge):
     assert "pong" in bridge.reply_to("/ping").text
 
 
+def test_an_update_that_makes_no_sense_does_not_hold_up_the_next(bridge):
+    bridge.tg.push(message={"message_id": 1, "date": 1})
+    bridge.start()
+    bridge.exchange()
+    bridge.see("could not be read")
+
+
 def test_a_conflict_is_reported_once_and_outlived(bridge):
     bridge.tg.faults.append(Fault("getUpdates", ApiError(409, "Conflict: terminated"), times=2))
     bridge.start()

@@ -5,6 +5,7 @@ it, and only then sends them. An unexpected exception ends the process, and the 
 the actor afresh from its store.
 """
 
+import gc
 import os
 import selectors
 import signal
@@ -51,6 +52,7 @@ class Shell(Actor):
     _courier: Courier
 
     def __init__(self) -> None:
+        gc.freeze()  # or the collector would write to, and so copy, every page that we inherited
         for number in (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL):
             signal.signal(number, signal.SIG_DFL)  # Thespian catches these, and then spins
         self._selector = selectors.DefaultSelector()  # Thespian watches its one descriptor

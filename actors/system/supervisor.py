@@ -1,6 +1,5 @@
 """Creates every other actor, delivers their mail by name, and starts again those that die."""
 
-import gc
 import os
 import time
 from dataclasses import dataclass, field
@@ -158,7 +157,6 @@ class Supervisor(Shell):
             self._living[name] = Name(name=name)
             self.commit()
         child = self._children.setdefault(name, Child())
-        gc.freeze()  # or the child's collector would write to, and so copy, every shared page
         child.address = self.createActor(kind_of(name).actor_class)
         child.pid = self._myRef._child_procs[-1].childProc.pid  # type: ignore[attr-defined]
         child.started_at, child.restart_at, child.forwarded = time.time(), None, 0

@@ -56,7 +56,7 @@ def test_a_poll_that_hangs_is_given_up(bridge):
 
 
 def test_an_update_that_makes_no_sense_does_not_hold_up_the_next(bridge):
-    bridge.tg.push(message={"message_id": 1, "date": 1})
+    bridge.tg.push(message={"message_id": 1, "date": "yesterday"})
     bridge.start()
     bridge.exchange()
     bridge.see("could not be read")

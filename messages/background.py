@@ -21,7 +21,8 @@ class LimitHit(ToChat):
 
     key: str  # of its final message
     prompt: Prompt
-    resets_at: float
+    resumes_at: float
+    when: str  # that time, in words
 
 
 class Will(Message):

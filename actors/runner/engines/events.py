@@ -136,6 +136,7 @@ class Warned(Event):
     text: str
     is_mild: bool = False
     lasts: bool = False  # it belongs under the answer too
+    log_as: str = ""
 
 
 class Retrying(Event):

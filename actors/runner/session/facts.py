@@ -2,13 +2,15 @@
 
 from actors.runner.engines.events import Compacted, Described
 from actors.runner.session.part import Part
-from actors.runner.session.turn import Began
+from actors.runner.session.turn import Began, Ended
 from messages.runs import Catalogue, CatalogueSeen, SessionOpened
 
 
 class Facts(Part):
     model: str | None = None
     mode: str | None = None
+    _last: Ended | None = None  # other parts may yet put a price on it
+    _earlier_cost: float | None = None
     _used: int | None = None
     _window: int | None = None
     _catalogue: Catalogue | None = None  # until a chat has been told
@@ -20,6 +22,12 @@ class Facts(Part):
         if self._used is None or self._used < 0 or not self._window:
             return None
         return min(100, round(100 * self._used / self._window))
+
+    @property
+    def cost(self) -> float | None:
+        """Of this process's turns so far."""
+        latest = self._last.usage.cost if self._last else None
+        return self._earlier_cost if latest is None else latest + (self._earlier_cost or 0)
 
     def on(self, news: object) -> None:
         session = self.session
@@ -35,6 +43,8 @@ class Facts(Part):
                 self._tell_chat()
             case Began():
                 self._tell_chat()
+            case Ended():
+                self._earlier_cost, self._last = self.cost, news
             case Compacted(error=None):
                 self._used = None
 

@@ -1,13 +1,12 @@
 """When the engine's process ends, and how: each stage that it outstays leads to a firmer one."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 from actors.runner.engines.events import TurnEnded
 from actors.runner.session.inputs import Exited, Tick
-from actors.runner.session.part import Happening, Part
+from actors.runner.session.part import Part
 from actors.runner.session.turn import Ended
-from actors.runner.session.turns import STOPPED
+from actors.runner.session.closing import STOPPED, Closing
 from messages.runs import Cancel, Release, Warm
 from messages.system import WindDown
 
@@ -25,11 +24,6 @@ class Stage(IntEnum):
     TERMINATING = 4
     KILLING = 5
     EXITED = 6
-
-
-@dataclass
-class Closing(Happening):
-    reason: str
 
 
 class Lifetime(Part):

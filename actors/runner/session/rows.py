@@ -6,11 +6,10 @@ from actors.runner.engines.events import (
     Compacted,
     Compacting,
     Event,
-    Retrying,
     Warned,
     Wrote,
 )
-from actors.runner.session.part import Part
+from actors.runner.session.part import Logged, Part
 from actors.runner.session.turn import Began, Turn
 from messages.phrases import amount, clipped
 
@@ -52,18 +51,24 @@ class Rows(Part):
             case ActionEnded() if row := turn.rows.get(event.id):
                 row.state = "done" if event.ok else "failed"
                 row.exit_code, row.output_size = event.exit_code, event.output_size
-            case Warned() if event.text not in self._warnings:
-                self._warnings |= {event.text}
-                first_line = clipped(event.text.strip().partition("\n")[0], 200)
-                self.note(event.text[:200], f"{'ℹ️' if event.is_mild else '⚠️'} {first_line}")
-            case Retrying():
-                self.note("retry", _retry(event))
+            case Warned() if event.lasts or event.text not in self._warnings:
+                self._warn(event, turn)
             case Compacting():
                 self.note(f"compaction{self._compactions}", "🗜️ Compacting context…", is_open=True)
             case Compacted():
                 self.note(f"compaction{self._compactions}", compaction(event))
                 self._compactions += 1
         turn.version += 1
+
+    def _warn(self, event: Warned, turn: Turn) -> None:
+        self._warnings |= {event.text}
+        first_line = clipped(event.text.strip().partition("\n")[0], 200)
+        words = f"{'ℹ️' if event.is_mild else '⚠️'} {first_line}"
+        self.note(event.text[:200], words)
+        if event.lasts and words not in turn.footnotes:
+            turn.footnotes.append(words)
+        if event.log_as:
+            self.session.post(Logged(event=event.log_as, level="warning", fields={"text": words}))
 
 
 def compaction(event: Compacted) -> str:
@@ -72,12 +77,3 @@ def compaction(event: Compacted) -> str:
     sizes = " → ".join(amount(size) for size in (event.before, event.after) if size is not None)
     tokens = f" · {sizes} tokens" if sizes else ""
     return f"🗜️ Context compacted{tokens} ({'manual' if event.is_manual else 'auto'})"
-
-
-def _retry(event: Retrying) -> str:
-    problem = f"API error {event.status}" if event.status else "API unreachable"
-    cause = f" ({clipped(event.error, 80)})" if event.error else ""
-    delay = f" in {event.delay:.0f}s" if event.delay else ""
-    limit = f"/{event.attempts}" if event.attempts else ""
-    attempt = f" (attempt {event.attempt}{limit})" if event.attempt else ""
-    return f"🔁 {problem}{cause} — retrying{delay}{attempt}"

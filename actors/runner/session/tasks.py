@@ -1,20 +1,185 @@
 """Work that goes on in the background, after the answer."""
 
-from actors.runner.engines.events import Task, TasksChanged
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from actors.runner.engines.events import (
+    HooksChanged,
+    Task,
+    TaskEnded,
+    TasksChanged,
+    WakeupSet,
+)
+from actors.runner.session.batch import Batch, BatchChanged, BatchFinished, Tracked
+from actors.runner.session.closing import UNEXPECTED, Closing, WorkStopped
+from actors.runner.session.inputs import Exited, Tick
 from actors.runner.session.part import Part
+from actors.runner.session.turn import Ended
+from actors.system.clock import earliest
+from messages.background import StopTask, TasksRunning
+from messages.base import short_id
+
+if TYPE_CHECKING:
+    from actors.runner.session.session import Session
+
+STATUS_DELAY = 1.0  # the answer goes first, and a task that ends with it needs no status message
+REPORT_SECONDS = 5.0  # for the agent to wake and say what came of its work
 
 
 class Tasks(Part):
-    running: tuple[Task, ...] = ()
-    wakes_at: float | None = None
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self.known: dict[str, Tracked] = {}  # by the engine's id
+        self.batch: Batch | None = None  # until all of it has ended and been reported
+        self.wakes_at: float | None = None
+        self.hooks: tuple[str, ...] = ()
+        self._show_at: float | None = None
+        self._settle_at: float | None = None
+        self._stopped: WorkStopped | None = None
+        self._agents: set[str] = set()  # those that have worked since the last turn's end
+
+    @property
+    def running(self) -> list[Task]:
+        return [each.task for each in self.batch.running] if self.batch else []
 
     @property
     def output_files(self) -> list[str]:
         return [task.output_file for task in self.running if task.output_file]
 
-    def on(self, news: object) -> None:
-        if isinstance(news, TasksChanged):
-            self.running = news.tasks
-
     def holds_open(self) -> bool:
-        return bool(self.running)
+        return bool(self.running) or self._settle_at is not None
+
+    def due(self) -> float | None:
+        return earliest([self._show_at, None if self.session.turns.current else self._settle_at])
+
+    def on(self, news: object) -> None:
+        session = self.session
+        match news:
+            case TasksChanged() if session.lifetime.is_open:
+                self._list(news.tasks)
+            case TaskEnded() if session.lifetime.is_open and news.id in self.known:
+                self._judge(self.known[news.id], news)
+            case WakeupSet():
+                self.wakes_at = news.at
+            case HooksChanged():
+                self.hooks = news.running
+                if news.has_feedback and session.lifetime.is_open:
+                    self._settle_at = session.now + REPORT_SECONDS
+            case StopTask():
+                self._stop(news.key)
+            case Ended() if session.lifetime.is_open:
+                self._after_turn(news)
+            case Tick():
+                self._tick()
+            case Closing():
+                self._end_all(news.reason)
+            case Exited() if session.lifetime.is_open:
+                self._end_all(UNEXPECTED, news)
+            case Exited() if self._stopped:
+                session.tell(replace(self._stopped, exited=news))
+
+    def changed(self, batch: Batch) -> None:
+        self.session.tell(BatchChanged(batch))
+
+    def _list(self, tasks: tuple[Task, ...]) -> None:
+        before, listed = [task.id for task in self.running], {task.id for task in tasks}
+        for task in tasks:
+            if task.id in before:
+                tracked = self.known[task.id]
+                self._agents |= {task.id} if task.tokens > tracked.task.tokens else set()
+                tracked.task = task.but(tokens=max(task.tokens, tracked.task.tokens))
+            else:
+                self._begin(task)
+        for task_id in before:
+            if task_id not in listed:
+                self.known[task_id].ended_at = self.session.now
+                self._settle_at = self.session.now + REPORT_SECONDS
+        if self.batch and listed != set(before):
+            self._tell_chat(self.batch)
+            if not self.session.turns.current:
+                self._show_soon()
+
+    def _begin(self, task: Task) -> None:
+        session, batch, again = self.session, self.batch, self.known.get(task.id)
+        if not (prompt := again.prompt if again else session.turns.latest):
+            return
+        if again and again.batch is batch:  # an agent that was woken by its own task
+            again.task, again.ended_at, again.verdict = task, None, "done"
+            again.is_heard = again.is_reported = again.is_stopping = False
+            return
+        key = short_id(session.seed, session.lines_read, task.id)
+        if not batch or not (batch.running or batch.owes_push):
+            batch = self.batch = Batch(f"tasks:{key}", prompt)
+        self.known[task.id] = Tracked(key, task, prompt, session.now, batch)
+        batch.tasks.append(self.known[task.id])
+
+    def _judge(self, tracked: Tracked, ended: TaskEnded) -> None:
+        tracked.verdict = ended.verdict
+        self._agents |= {ended.id} if ended.tokens > tracked.task.tokens else set()
+        tracked.task = tracked.task.but(tokens=ended.tokens or tracked.task.tokens)
+        if tracked.ended_at is not None:
+            self.changed(tracked.batch)
+
+    def _stop(self, key: str) -> None:
+        for tracked in self.batch.running if self.batch else ():
+            if tracked.key == key and not tracked.is_stopping:
+                tracked.is_stopping = self.session.dialect.stop_task(tracked.task.id)
+
+    def _after_turn(self, ended: Ended) -> None:
+        ended.background_agents, self._agents = len(self._agents), set()
+        if self.running:
+            self._show_soon()
+        if self._settle_at is not None:  # another wake-up may be waiting behind this turn
+            self._settle_at = self.session.now + REPORT_SECONDS
+
+    def _show_soon(self) -> None:
+        if self.batch and not self.batch.is_shown and self._show_at is None:
+            self._show_at = self.session.now + STATUS_DELAY
+
+    def _tick(self) -> None:
+        now, batch = self.session.now, self.batch
+        if self._show_at is not None and self._show_at <= now:
+            self._show_at = None
+            if batch and batch.running and batch.prompt.options.progress.show_background_tasks:
+                batch.is_shown = True
+                self.changed(batch)
+        if (due := self.due()) is not None and due <= now:
+            self._settle()
+
+    def _settle(self) -> None:
+        self._settle_at = None
+        if self.batch and not self.running:
+            batch, self.batch = self.batch, None
+            if batch.owes_push:
+                batch.has_pushed = True
+                self.session.tell(BatchFinished(batch))
+
+    def _end_all(self, reason: str, exited: Exited | None = None) -> None:
+        session, batch = self.session, self.batch
+        stopped = batch.running if batch else []
+        if batch and exited:  # a dying engine may first report its tasks as stopped
+            recent = (t for t in batch.ended if session.now - (t.ended_at or 0) < REPORT_SECONDS)
+            stopped += [each for each in recent if each.verdict == "stopped"]
+            stopped = [each for each in stopped if not each.is_stopping]
+        for tracked in batch.running if batch else ():
+            tracked.ended_at, tracked.verdict = session.now, "stopped"
+        prompt = stopped[0].prompt if stopped else session.turns.latest
+        hooks = () if session.turns.current else self.hooks
+        if prompt and (stopped or hooks):
+            self._stopped = WorkStopped(prompt, reason, [t.task for t in stopped], hooks, exited)
+            session.tell(self._stopped)
+        if batch:
+            if stopped:
+                batch.reason, batch.has_pushed = reason, True
+            self._tell_chat(batch)
+        self.wakes_at, self.hooks, self._show_at = None, (), None
+        self._settle()
+
+    def _tell_chat(self, batch: Batch) -> None:
+        prompt, keys = batch.prompt, tuple(each.key for each in batch.running)
+        only_from = prompt.sender if prompt.options.originator_only and prompt.sender else None
+        runner = self.session.runner
+        self.session.post(
+            TasksRunning(place=prompt.place, runner=runner, keys=keys, only_from=only_from)
+        )
+        self.changed(batch)

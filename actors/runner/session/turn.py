@@ -28,7 +28,7 @@ class Turn:
     id: str
     prompt: Prompt  # if the agent began it by itself, the latest prompt before it
     began_at: float
-    cause: str | None = None  # None unless the agent began it by itself
+    cause: str | None = None  # its heading, if the agent began it by itself
     waker: Waker = "unknown"
     has_started: bool = False  # the engine has given a sign of life
     rows: dict[str, Row] = field(default_factory=dict)
@@ -38,9 +38,15 @@ class Turn:
     steers: list[Prompt] = field(default_factory=list)
     plan: str = ""  # the one that was approved
     footnotes: list[str] = field(default_factory=list)
+    has_asked: bool = False
+    ends_with_tool_result: bool = False
     cost_mark: str = ""  # how it stands against a budget
     is_cost_estimated: bool = False
     version: int = 0  # grows whenever it would look different
+
+    def continuation(self) -> Prompt:
+        fresh = {"images": (), "steer": False, "notes": (), "retries": 0}
+        return self.prompt.but(id=self.id, text="continue", **fresh)
 
     def add(self, action: Action, now: float) -> Row:
         self.version += 1
@@ -68,6 +74,14 @@ class Ended(Happening):
     answer: str = ""
     error: str = ""  # or why it was cancelled or interrupted
     usage: Usage = field(default_factory=Usage)
+    advice: str = ""  # on its error, from a part that knows more than the error's text
+    background_agents: int = 0  # whose cost is part of its own
+    is_folded: bool = False  # another message tells it
+    is_silent: bool = False
+
+    @property
+    def is_shown(self) -> bool:
+        return not self.is_empty and not self.is_folded
 
     @property
     def is_empty(self) -> bool:
@@ -79,3 +93,11 @@ class Ended(Happening):
         """Of the message that tells it."""
         is_pushed = self.turn.prompt.options.final_notify and self.outcome != "cancelled"
         return f"{'final' if is_pushed else 'progress'}:{self.turn.id}"
+
+
+@dataclass
+class Notice(Happening):
+    key: str
+    prompt: Prompt  # that it replies to
+    words: str
+    is_silent: bool = False

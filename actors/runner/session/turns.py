@@ -1,10 +1,11 @@
 """How a turn begins and ends. Every prompt that reaches the engine is finished here, once."""
 
-import signal
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from actors.runner.engines.events import (
     Action,
+    ActionEnded,
     Compacted,
     Request,
     SessionLost,
@@ -13,21 +14,23 @@ from actors.runner.engines.events import (
     TurnStarted,
     Wrote,
 )
+from actors.runner.session import recovery
+from actors.runner.session.closing import KEEPER_REASONS, UNSEEN, signal_of
+from actors.runner.session.closing import STOPPED as STOPPED
+from actors.runner.session.wakes import Wakes
 from actors.runner.session.inputs import Exited
-from actors.runner.session.part import Happening, Part
+from actors.runner.session.part import Happening, Logged, Part
 from actors.runner.session.rows import compaction
-from actors.runner.session.turn import Began, Ended, Turn
+from actors.runner.session.turn import Began, Ended, Notice, Turn
 from messages.base import short_id
 from messages.phrases import clipped
 from messages.runs import Cancel, Outcome, Prompt, SessionClosed, TurnBegan, TurnFinished
 from messages.system import WindDown
 
+if TYPE_CHECKING:
+    from actors.runner.session.session import Session
+
 LOST_SESSION = "ℹ️ The saved session couldn't be resumed, so this ran in a new one."
-STOPPED = "the bridge was stopped"
-KEEPER_REASONS = {
-    "unattended": "the bridge was away for 15 minutes, so the engine was ended",
-    "flood": "the engine wrote more than 1 GB of output, so it was ended",
-}
 
 
 @dataclass
@@ -37,18 +40,33 @@ class Joined(Happening):
     prompt: Prompt
 
 
+@dataclass
+class Heard:
+    """Every part has heard how a turn of the agent's own ended, and has added its lines."""
+
+    ended: Ended
+
+
 class Turns(Part):
-    current: Turn | None = None
-    latest: Prompt | None = None  # what the agent's own turns and late requests belong to
-    count = 0
-    _has_preamble = False
-    _fallback_answer = ""
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self.current: Turn | None = None
+        self.latest: Prompt | None = None  # what the agent's own turns and late requests belong to
+        self.count = 0
+        self._wakes = Wakes(session)
+        self._started = TurnStarted()
+        self._has_preamble = False
+        self._fallback_answer = ""
 
     def holds_open(self) -> bool:
         return self.current is not None
 
     def begin(self, prompt: Prompt) -> None:
-        self._open(Turn(prompt.id, prompt, self.session.now))
+        if prompt.images and not self.session.dialect.abilities.images:
+            blind = f"ℹ️ {prompt.options.info.title} cannot see images, so it got only the text."
+            prompt = prompt.but(images=(), notes=(*prompt.notes, blind))
+        began_at = prompt.received_at if prompt.retries else self.session.now
+        self._open(Turn(prompt.id, prompt, began_at))
         text = prompt.text
         # An engine recognises its own commands only at the very start.
         if prompt.options.preamble and not self._has_preamble and not text.startswith("/"):
@@ -68,11 +86,19 @@ class Turns(Part):
 
     def on(self, news: object) -> None:
         session, turn = self.session, self.current
+        self._wakes.hear(news)
         match news:
             case TurnStarted() if not turn and self.latest and session.lifetime.is_open:
-                self._open(self._unprompted(self.latest, news.cause))
-            case TurnStarted() | Wrote() | Action() | Request() if turn:
-                turn.has_started = True
+                self._open(self._wakes.begin(news, self.latest))
+            case TurnStarted() if turn:
+                turn.has_started, self._started = True, news
+            case Wrote() | Action() | Request() if turn:
+                turn.has_started, turn.ends_with_tool_result = True, False
+                turn.has_asked |= isinstance(news, Request)
+            case ActionEnded() if turn:
+                turn.ends_with_tool_result = True
+            case Heard():
+                self._conclude(news.ended)
             case Steered() if turn:
                 for prompt in (each for each in turn.steers if each.id == news.prompt_id):
                     session.rows.note(prompt.id, f"↪️ steer received: {clipped(prompt.text, 80)}")
@@ -89,13 +115,28 @@ class Turns(Part):
             case SessionLost():
                 self._try_again_afresh()
             case Exited():
-                self.end(*_ending(news))
+                self._exited(news)
                 if self.latest:
                     session.post(SessionClosed(place=self.latest.place, runner=session.runner))
 
-    def _unprompted(self, prompt: Prompt, cause: str) -> Turn:
-        turn_id = short_id(self.session.seed, self.session.lines_read)
-        return Turn(turn_id, prompt.but(notes=()), self.session.now, cause, has_started=True)
+    def _exited(self, exited: Exited) -> None:
+        turn, ref = self.current, self.session.ref
+        can_resume = ref and ref.id and self.session.lifetime.is_open
+        if turn and can_resume and (notice := recovery.after_exit(turn, exited)):
+            self._retry(turn, notice)
+        else:
+            self.end(*_ending(exited))
+
+    def _retry(self, turn: Turn, notice: str) -> None:
+        """Under the same id, so that it stays one run with one progress message and one answer."""
+        session, retries = self.session, turn.prompt.retries + 1
+        self.current = None
+        again = turn.continuation().but(retries=retries, received_at=turn.began_at)
+        session.queue.put_back(again.but(notes=turn.prompt.notes))
+        session.post(
+            Logged(event="session.auto_continue", level="warning", fields={"attempt": retries})
+        )
+        session.tell(Notice(short_id(turn.id, retries), turn.prompt, notice, is_silent=True))
 
     def _open(self, turn: Turn) -> None:
         self.current, self.latest = turn, turn.prompt
@@ -119,20 +160,35 @@ class Turns(Part):
         answer, self._fallback_answer = event.answer or self._fallback_answer, ""
         answer = answer if answer.strip() else ""
         outcome: Outcome = "done" if event.error is None else "error"
+        advice = recovery.IDLE_STREAMS.get(event.idle_stream or "")
+        error = "\n".join(filter(None, [event.error, advice]))
         if ids is not None and turn.cause is None and turn.id not in ids:
             # The agent finished a turn of its own first; the prompt is still to come.
-            if answer:
-                self._announce(own := self._unprompted(turn.prompt, ""))
-                self._report(Ended(own, outcome, answer, event.error or "", event.usage))
+            if answer or event.usage.cost:
+                self._announce(own := self._wakes.begin(self._started, turn.prompt))
+                self._wakes.identify(own, event)
+                self._report(Ended(own, outcome, answer, error, event.usage))
             return
+        if error and self._recovers(turn, event):
+            return
+        if turn.cause is not None:
+            self._wakes.identify(turn, event)
         late = [prompt for prompt in turn.steers if ids is not None and prompt.id not in ids]
-        error = event.error or ""
         if outcome == "done" and not answer and turn.cause is None:
             outcome, error = "error", "The engine finished without an answer."
         ended = Ended(turn, outcome, answer, error, event.usage)
         self._close(ended, [prompt for prompt in turn.steers if prompt not in late])
         if late:  # too late to steer, so the engine makes them its next turn
             self._open(Turn(late[0].id, late[0], self.session.now, steers=late[1:]))
+
+    def _recovers(self, turn: Turn, event: TurnEnded) -> bool:
+        prompt = turn.prompt
+        has_resumed = self.count == 1 and prompt.session.id and LOST_SESSION not in prompt.notes
+        if has_resumed and recovery.says_session_is_lost(turn, event.error or ""):
+            self._try_again_afresh()
+        elif notice := recovery.after_error(turn, event):
+            self._retry(turn, notice)
+        return self.current is None
 
     def _close(self, ended: Ended, joined: list[Prompt]) -> None:
         self.current = None
@@ -141,9 +197,17 @@ class Turns(Part):
             self.session.post(self.finished(prompt, ended.outcome))
 
     def _report(self, ended: Ended) -> None:
+        if ended.turn.cause is None:
+            self.session.tell(ended)
+            self._conclude(ended)
+        else:
+            self.session.tell(ended, Heard(ended))
+
+    def _conclude(self, ended: Ended) -> None:
         turn = ended.turn
-        self.session.tell(ended)
-        facts = {"began_at": turn.began_at, "answer": ended.answer, "key": ended.key}
+        self._wakes.place(ended)
+        key = ended.key if ended.is_shown else None
+        facts = {"began_at": turn.began_at, "answer": ended.answer, "key": key}
         self.session.post(self.finished(turn.prompt, ended.outcome).but(turn_id=turn.id, **facts))
 
     def finished(self, prompt: Prompt, outcome: Outcome) -> TurnFinished:
@@ -155,6 +219,8 @@ class Turns(Part):
         if turn and LOST_SESSION in turn.prompt.notes:
             self.end("error", "The engine could neither resume the session nor start a new one.")
         elif turn and session.ref:
+            lost = {"session": session.ref.id}
+            session.post(Logged(event="session.quarantined", level="warning", fields=lost))
             self.current, session.ref = None, session.ref.but(id=None, start="plain")
             again = turn.prompt.but(notes=(*turn.prompt.notes, LOST_SESSION))
             session.queue.put_back(again, *turn.steers)
@@ -163,11 +229,9 @@ class Turns(Part):
 
 def _ending(exited: Exited) -> tuple[Outcome, str]:
     if exited.reason or exited.code is None:
-        unseen = "the engine was ended from outside, as by a reboot"
-        return "interrupted", KEEPER_REASONS.get(exited.reason, unseen)
-    number = -exited.code if exited.code < 0 else exited.code - 128
-    if number in signal.valid_signals() and number < signal.SIGSYS:
-        return "interrupted", f"the engine was terminated by {signal.Signals(number).name}"
+        return "interrupted", KEEPER_REASONS.get(exited.reason, UNSEEN)
+    if ended_by := signal_of(exited):
+        return "interrupted", f"the engine was terminated by {ended_by.name}"
     return (
         "error",
         f"The engine exited without a result (rc={exited.code}).\n{exited.stderr}".strip(),

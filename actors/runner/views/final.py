@@ -19,20 +19,20 @@ SHORT_ANSWER, MAX_PLAN = 600, 1500  # characters; a short answer is preceded by 
 def final(ended: Ended, session: Session, secrets: Collection[str]) -> Iterator[Show | Remove]:
     turn, prompt = ended.turn, ended.turn.prompt
     replaces_progress = ended.key == progress_key(turn.id)
-    if not ended.is_empty:
+    if ended.is_shown:
         state = "error" if ended.outcome == "interrupted" else ended.outcome
         yield Show(
             key=ended.key,
             place=prompt.place,
             head=status_line(state, turn, session, session.now),
             body=_body(ended, session, redact(ended.error, secrets)),
-            foot=paragraphs(_footer(ended, session), resume_line(turn, session)),
+            foot=paragraphs(_footer(ended, session), resume_line(prompt.options, session)),
             buttons=_continue(turn.id) if ended.outcome == "interrupted" else (),
-            silent=replaces_progress,
+            silent=replaces_progress or ended.is_silent,
             trim=prompt.options.trim,
             reply_to=prompt.reply_to,
         )
-    if ended.is_empty or not replaces_progress:
+    if not ended.is_shown or not replaces_progress:
         yield Remove(key=progress_key(turn.id), place=prompt.place)
 
 
@@ -42,7 +42,7 @@ def _continue(turn_id: str) -> Keyboard:
 
 def _body(ended: Ended, session: Session, error: str) -> Content:
     turn, options = ended.turn, ended.turn.prompt.options
-    heading = None if turn.cause is None else turn.cause or f"🔔 {options.info.title} continued"
+    heading = turn.cause
     match ended.outcome:
         case "cancelled":
             return paragraphs(progress.rows(turn, session.now), error)
@@ -50,7 +50,7 @@ def _body(ended: Ended, session: Session, error: str) -> Content:
             rows = progress.rows(turn, session.now)
             return paragraphs(f"⚠️ Interrupted: {error}.", rows, markdown(ended.answer))
         case "error":
-            hint = hint_for(error, options.info)
+            hint = ended.advice or hint_for(error, options.info)
             return paragraphs(heading, markdown(ended.answer), hint and f"💡 {hint}", block(error))
     if not turn.plan or len(ended.answer) >= SHORT_ANSWER:
         return paragraphs(heading, markdown(ended.answer))
@@ -59,10 +59,10 @@ def _body(ended: Ended, session: Session, error: str) -> Content:
 
 
 def _footer(ended: Ended, session: Session) -> Content:
-    turn, options, usage = ended.turn, ended.turn.prompt.options, ended.usage
+    turn, options = ended.turn, ended.turn.prompt.options
     is_done = ended.outcome == "done"
     marker = "✓ turn complete" if is_done and options.info.is_agent else None
-    cost = cost_line(usage, session.now - turn.began_at)
+    cost = cost_line(ended, session.now)
     return lines(
         tag_line(turn, session, marker),
         cost if is_done and options.footer.show_api_cost else None,
@@ -75,7 +75,7 @@ def _footer(ended: Ended, session: Session) -> Content:
 def _diagnosis(ended: Ended, session: Session) -> Content:
     if not (session.ref and session.ref.id):
         return ()
-    count, cost = session.turns.count, ended.usage.cost
+    count, cost, total = session.turns.count, ended.usage.cost, session.facts.cost
     start = "resumed" if ended.turn.prompt.session.id else "new"
     return text(
         dotted(
@@ -83,5 +83,6 @@ def _diagnosis(ended: Ended, session: Session) -> Content:
             f"live turn {count}" if count > 1 else start,
             f"turns: {ended.usage.model_calls}" if ended.usage.model_calls else None,
             f"cost: ${cost:.2f}" if cost else None,
+            f"session cost: ${total:.2f}" if total and count > 1 else None,
         )
     )

@@ -1,14 +1,11 @@
 """The first line of a run's message, and the lines under it."""
 
-import re
-
 from actors.runner.session.session import Session
-from actors.runner.session.turn import Turn
+from actors.runner.session.turn import Ended, Turn
+from actors.runner.session.wording import short_model
 from messages.content import Content, code, joined, text
-from messages.phrases import amount, dollars, dotted, duration
-from messages.runs import Usage
-
-CLAUDE_MODEL = re.compile(r"claude-([a-z]+)-(\d+)(?:-(\d{1,2}))?(?:-\d{8})?(\[1m\])?")
+from messages.phrases import amount, counted, dollars, dotted, duration
+from messages.runs import Options
 
 
 def status_line(state: str, turn: Turn, session: Session, now: float) -> str:
@@ -36,28 +33,24 @@ def tag_line(turn: Turn, session: Session, marker: str | None = None) -> Content
     return words and text("🏷 ", words)
 
 
-def cost_line(usage: Usage, seconds: float) -> str | None:
+def cost_line(ended: Ended, now: float) -> str | None:
+    turn, usage, agents = ended.turn, ended.usage, ended.background_agents
+    seconds, about = now - turn.began_at, "≈" if turn.is_cost_estimated else ""
     if usage.cost is None and not usage.input_tokens + usage.output_tokens:
         return None
     figures = dotted(
-        None if usage.cost is None else dollars(usage.cost),
+        None if usage.cost is None else f"{about}{dollars(usage.cost)}",
         f"{usage.model_calls} tn" if usage.model_calls else None,
         f"{seconds:.1f}s" if seconds < 60 else duration(seconds),
         f"{amount(usage.input_tokens)}/{amount(usage.output_tokens)}",
+        f"incl. {counted(agents, 'bg agent')}" if agents else None,
     )
-    return f"{'🔢' if usage.cost is None else '💰'}{figures}"
+    return f"{'🔢' if usage.cost is None else '💰'}{figures} {turn.cost_mark}".rstrip()
 
 
-def resume_line(turn: Turn, session: Session) -> Content:
-    options, ref = turn.prompt.options, session.ref
+def resume_line(options: Options, session: Session) -> Content:
+    ref = session.ref
     if not (ref and ref.id and ref.start == "plain" and options.show_resume_line):
         return ()
     command = options.info.resume_command(ref.id)
     return text("↩️ ", code(command)) if command else ()
-
-
-def short_model(model: str) -> str:
-    if not (found := CLAUDE_MODEL.fullmatch(model)):
-        return model
-    family, major, minor, long = found.groups()
-    return f"{family} {major}{f'.{minor}' if minor else ''}{' (1M)' if long else ''}"

@@ -3,12 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from actors.runner.session.approvals import Asking, TappedTooLate
+from actors.runner.session.batch import BatchChanged, BatchFinished
+from actors.runner.session.closing import WorkStopped
+from actors.system.clock import earliest
+from messages.screen import Urgency
 from actors.runner.session.part import Happening
 from actors.runner.session.queue import Queued
 from actors.runner.session.session import Session
-from actors.runner.session.turn import Ended, Turn
+from actors.runner.session.turn import Ended, Notice, Turn
 from actors.runner.session.turns import Joined
-from actors.runner.views import cards
+from actors.runner.views import cards, notices, tasks
 from actors.runner.views.final import final
 from actors.runner.views.progress import Painter
 from messages.base import Message
@@ -16,7 +20,7 @@ from messages.phrases import clipped
 from messages.runs import Prompt
 from messages.system import RunsChanged, RunStatus
 
-QUEUED = "⏳ Queued — sent as soon as the current turn ends."
+QUEUED = "⏳ Queued — sent as soon as the current turn ends{}."
 
 
 class Presenter:
@@ -24,6 +28,7 @@ class Presenter:
         self._session, self._secrets = session, secrets
         self._painter: Painter | None = None
         self._runs: object = None
+        self._status_painted_at = 0.0
 
     def forget(self) -> None:
         """What was only signalled may have been lost."""
@@ -42,12 +47,25 @@ class Presenter:
                 case TappedTooLate():
                     yield cards.expired(effect)
                 case Queued():
-                    yield effect.prompt.waiting("queued", effect.reason or QUEUED)
+                    aside = " (background tasks keep running)" if session.tasks.running else ""
+                    yield effect.prompt.waiting("queued", effect.reason or QUEUED.format(aside))
                 case Joined():
                     yield effect.prompt.dropped("↪️ Steered into the current run.")
+                case BatchChanged():
+                    yield tasks.will(session.tasks.batch, session)
+                    if effect.batch.is_shown:
+                        self._status_painted_at = session.now
+                        yield tasks.status(effect.batch, session, session.now)
+                case BatchFinished():
+                    yield tasks.finished(effect.batch, session)
+                case WorkStopped():
+                    yield from notices.work_stopped(effect, session)
+                case Notice():
+                    yield notices.notice(effect, session)
 
     def due(self) -> float | None:
-        return self._painter.due(self._session) if self._painter else None
+        progress = self._painter.due(self._session) if self._painter else None
+        return earliest([progress, self._status_due()])
 
     def refresh(self, now: float) -> Iterator[Message]:
         session, turn = self._session, self._session.turns.current
@@ -55,10 +73,18 @@ class Presenter:
             self._painter = Painter.of(turn) if turn else None
         if self._painter and self._painter.due(session) <= now:
             yield self._painter.paint(session, now)
+        if (batch := session.tasks.batch) and (due := self._status_due()) and due <= now:
+            self._status_painted_at = now
+            yield tasks.status(batch, session, now).but(urgency=Urgency.PROGRESS)
         runs = (turn and turn.id, bool(session.approvals.open), session.queue.waiting)
         if runs != self._runs:
             self._runs = runs
             yield RunsChanged(runs=tuple(self._statuses()))
+
+    def _status_due(self) -> float | None:
+        batch = self._session.tasks.batch
+        is_live = batch and batch.is_shown and batch.running
+        return self._status_painted_at + tasks.REPAINT_SECONDS if is_live else None
 
     def _statuses(self) -> Iterator[RunStatus]:
         session = self._session

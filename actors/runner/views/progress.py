@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from actors.runner.session.session import Session
 from actors.runner.session.turn import Turn
+from actors.runner.views import tasks
 from actors.runner.views.footer import resume_line, status_line, tag_line
 from actors.runner.views.rows import row_lines
 from messages.content import Content, lines, markdown, paragraphs, plain, text
@@ -18,9 +19,13 @@ TERMINAL_INTERVAL = 0.1
 def progress(turn: Turn, session: Session, now: float) -> Show:
     head = status_line("working" if turn.has_started else "starting", turn, session, now)
     waits = "⏸ Waiting for your answer below." if session.approvals.open else None
-    body = paragraphs(rows(turn, now), waits, _words(turn))
-    foot = paragraphs(tag_line(turn, session), resume_line(turn, session))
-    return turn.prompt.progress(turn.id, head, body, foot)
+    options, batch = turn.prompt.options, session.tasks.batch
+    shown = batch if batch and batch.running and options.progress.show_background_tasks else None
+    background = tasks.block(shown, now) if shown else None
+    body = paragraphs(turn.cause, rows(turn, now), background, waits, _words(turn))
+    foot = paragraphs(tag_line(turn, session), resume_line(options, session))
+    show = turn.prompt.progress(turn.id, head, body, foot)
+    return show.but(buttons=(*tasks.stop_buttons(shown), *show.buttons)) if shown else show
 
 
 def rows(turn: Turn, now: float) -> Content:
@@ -54,8 +59,8 @@ class Painter:
     def due(self, session: Session) -> float:
         turn = self.turn
         settings = turn.prompt.options.progress
-        if turn.cause is not None and not turn.steps and self.version is None:
-            return turn.began_at + QUIET_WAKE_SECONDS
+        if turn.cause is not None and self.version is None:
+            return turn.began_at + (0 if turn.steps else QUIET_WAKE_SECONDS)
         if self._version(session) == self.version:
             return self.painted_at + (
                 1 if turn.prompt.place.client else settings.heartbeat_interval

@@ -6,7 +6,7 @@ from actors.guards.paths import denied_by
 from actors.runner.engines.events import Action, Change
 from actors.runner.session.turn import Row
 from messages.content import Content, code, lines, plain, text
-from messages.phrases import clipped, duration
+from messages.phrases import clipped, dotted, duration
 from messages.runs import Options
 
 MARKS = {"running": "▸", "updated": "↻", "done": "✓", "failed": "✗"}
@@ -23,7 +23,7 @@ def row_lines(row: Row, options: Options, now: float) -> Content:
     name = title(action, options)
     code_note = f" (exit {row.exit_code})" if row.exit_code else ""
     line = text(None if has_own_mark else f"{MARKS[row.state]} ", name, code_note)
-    details = _details(row, options)
+    details = _details(row, options, now)
     is_verbose = options.progress.verbosity == "verbose"
     if row.is_open and now - row.began_at > SLOW_SECONDS:
         adds = details and not is_verbose and details[0].removeprefix("→ ") not in plain(name)
@@ -64,8 +64,8 @@ def is_secret(change: Change, options: Options) -> bool:
     return denied_by(relative(change.path, options), options.files.deny_globs) is not None
 
 
-def _details(row: Row, options: Options) -> list[str]:
-    action = row.action
+def _details(row: Row, options: Options, now: float) -> list[str]:
+    action, elapsed = row.action, now - row.began_at
     match action.kind:
         case "note":
             details = []
@@ -79,6 +79,13 @@ def _details(row: Row, options: Options) -> list[str]:
         case "read":
             size = f" ({row.output_size} chars)" if row.output_size else ""
             details = [f"→ {relative(action.subject, options)}{size}"]
+        case "web" if action.subject and "://" not in action.subject:
+            details = [f'→ "{action.subject}"']
+        case _ if action.fires_in is not None:
+            reason = action.subject and f'"{action.subject}"'
+            details = [dotted(f"→ fires in {duration(action.fires_in - elapsed)}", reason)]
+        case _ if action.watches_for is not None:
+            details = [f"→ monitoring · {duration(action.watches_for - elapsed)} remaining"]
         case _:
             details = [f"→ {action.subject}"] if action.subject else []
     return [clipped(detail, MAX_DETAIL) for detail in details]

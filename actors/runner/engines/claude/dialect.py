@@ -3,15 +3,19 @@
 import uuid
 from contextlib import suppress
 
-from actors.runner.engines.claude import output, tools
+from actors.runner.engines.claude import limits, output, tools
+from actors.runner.engines.claude.background import Background
 from actors.runner.engines.claude.launch import launch, native_mode
+from actors.runner.engines.claude.modes import NOT_REPLANNED, Modes
 from actors.runner.engines.dialect import MALFORMED, Abilities, Dialect, Json, Launch
 from actors.runner.engines.events import (
+    Action,
     Decision,
     Described,
     SessionLost,
     Steered,
     TurnEnded,
+    Warned,
     Withdrawn,
     Wrote,
 )
@@ -35,14 +39,14 @@ class Claude(Dialect):
 
     def __init__(self, options: Options, session: SessionRef, seed: str) -> None:
         super().__init__(options, session, seed)
-        self._mode = native_mode(options)
+        self._modes, self._background = Modes(options), Background()
         self._prompts: dict[str, str] = {}  # their ids, by the uuid that Claude knows them by
-        self._echoes_uuids = False
+        self._echoes_uuids = self._is_closed = False
         self._asked: dict[str, Json] = {}
-        self._agents: dict[str, str] = {}
-        self._said = ""
+        self._looks: dict[str, Action] = {}  # whose rows will show what they saw
+        self._said = self._last_id = ""
         self._before_hooks: list[str] = []
-        self._controls = 0
+        self._controls = self._prompts_sent = 0
 
     def start(self) -> Launch:
         hook = {"matcher": "|".join(tools.SCHEDULING), "hookCallbackIds": ["schedule"]}
@@ -51,10 +55,13 @@ class Claude(Dialect):
         return launch(self.options, self.session)
 
     def prompt(self, prompt_id: str, text: str, images: tuple[Image, ...]) -> None:
-        has_left_plan = native_mode(self.options) == "plan" != self._mode
-        if has_left_plan and not self._prompts and self.options.watchdog.rearm_plan_mode:
-            self._control("set_permission_mode", mode="plan")  # an approval lasts one reply
-        key = str(uuid.uuid5(uuid.NAMESPACE_OID, self.seed + prompt_id))
+        self._plan_again()
+        if not self._prompts and self._modes.has_left_plan(self.options):
+            self.emit(Warned(text=NOT_REPLANNED, lasts=True))
+        # A repeated uuid is not run, and a retry has the id of the prompt that it continues.
+        is_retry, self._prompts_sent = prompt_id == self._last_id, self._prompts_sent + 1
+        name = f"{self.seed}{prompt_id}{self._prompts_sent if is_retry else ''}"
+        key, self._last_id = str(uuid.uuid5(uuid.NAMESPACE_OID, name)), prompt_id
         self._prompts[key] = prompt_id
         sources = ({"type": "base64", "media_type": i.mime_type, "data": i.base64} for i in images)
         blocks = [{"type": "image", "source": source} for source in sources]
@@ -75,7 +82,7 @@ class Claude(Dialect):
         if options.mode != old.mode and mode == "auto":
             return False  # a model without it refuses the switch, and stays in the old mode
         if options.mode != old.mode:
-            self._control("set_permission_mode", mode=mode)
+            self._set_mode(mode)
         return True
 
     def answer(self, request_id: str, decision: Decision) -> None:
@@ -102,11 +109,26 @@ class Claude(Dialect):
         self._control("interrupt", cancel_queued=True)
         return True
 
+    def stop_task(self, task_id: str) -> bool:
+        self._control("stop_task", task_id=task_id)
+        return True
+
     def close(self) -> bool:
+        self._is_closed = True
         self._control("end_session")  # at the end of its input it would wait for background work
         return True
 
     def decode(self, message: Json) -> None:
+        if message.get("type") != "stream_event":
+            with suppress(*MALFORMED):  # neither may cost the line's main news
+                self.emit(*limits.events(message))
+            with suppress(*MALFORMED):
+                self.emit(*self._background.read(message))
+            self._modes.note_tasks(self._background.shown)
+        self._translate(message)
+        self._plan_again()
+
+    def _translate(self, message: Json) -> None:
         match message:
             case {"type": "control_request", "request_id": str(request_id)}:
                 self._request(request_id, message)
@@ -129,16 +151,16 @@ class Claude(Dialect):
             case {"type": "user", "hook_feedback": {"event": "Stop"}}:
                 self._before_hooks.append(self._said)  # the result will hold only what follows
             case {"type": "user", "message": {"content": list(blocks)}}:
-                self.emit(*(output.tool_result(b) for b in blocks if b["type"] == "tool_result"))
+                self._tool_results([block for block in blocks if block["type"] == "tool_result"])
             case {"type": "command_lifecycle", "command_uuid": key, "state": state}:
                 self._echoes_uuids = True
                 if state == "started" and key in self._prompts:
                     self.emit(Steered(prompt_id=self._prompts[key]))
             case {"type": "system"}:
-                self._mode = message.get("permissionMode") or self._mode
-                if message.get("task_type") == "local_agent":
-                    self._agents[message["task_id"]] = message.get("description", "")
+                self._modes.current = message.get("permissionMode") or self._modes.current
                 self.emit(*output.system_events(message))
+                if message.get("subtype") == "init" and self._prompts:
+                    self.emit(*self._modes.mismatch(self.options))
             case {"type": "result", "startup_failure_reason": "resume_target_not_found"}:
                 self.emit(SessionLost())
             case {"type": "result"}:
@@ -150,7 +172,8 @@ class Claude(Dialect):
             if asked["subtype"] == "hook_callback":
                 self.emit(tools.schedule(request_id, asked["input"]))
             else:
-                agent = asked.get("agent_id") and (self._agents.get(asked["agent_id"]) or "agent")
+                agent_id = asked.get("agent_id")
+                agent = agent_id and (self._background.label(agent_id) or "agent")
                 self.emit(tools.request(request_id, asked, agent or ""))
             self._asked[request_id] = asked
             return
@@ -170,9 +193,17 @@ class Claude(Dialect):
                     self._said = words
                     self.emit(Wrote(text=words, is_new=True))
                 case {"type": "tool_use"}:
-                    self.emit(tools.action(block["id"], block["name"], block["input"]))
+                    self.emit(action := tools.action(block["id"], block["name"], block["input"]))
+                    if action.only_looks:
+                        self._looks[action.id] = action
         if used := output.input_tokens(reply.get("usage") or {}):
             self.emit(Described(context_used=used))
+
+    def _tool_results(self, blocks: list[Json]) -> None:
+        for block in blocks:
+            if look := self._looks.pop(block["tool_use_id"], None):
+                self.emit(look.but(subject=output.last_line(block) or look.subject))
+            self.emit(output.tool_result(block))
 
     def _result(self, result: Json) -> None:
         words, error, usage = str(result.get("result") or ""), None, Usage()
@@ -186,7 +217,12 @@ class Claude(Dialect):
         answer = "\n\n".join(filter(None, [*self._before_hooks, words]))
         answered = self._answered(result)
         self._said, self._before_hooks = "", []
-        self.emit(TurnEnded(answer=answer, error=error, usage=usage, prompt_ids=answered))
+        if answered and self.session.id and self._prompts_sent == 1 and output.is_hollow(result):
+            self.emit(SessionLost())
+            return
+        ended = TurnEnded(answer=answer, error=error, usage=usage, prompt_ids=answered)
+        idle_stream = limits.idle_stream(result, error or "")
+        self.emit(ended.but(task_id=self._background.waker(result), idle_stream=idle_stream))
 
     def _answered(self, result: Json) -> tuple[str, ...] | None:
         keys = result.get("user_message_uuids")
@@ -197,6 +233,18 @@ class Claude(Dialect):
             return ()
         self._prompts.clear()
         return None
+
+    def _plan_again(self) -> None:
+        """An approval lasts one reply, and as long as the agents that carry the plan out."""
+        modes, background = self._modes, self._background
+        is_resting = not (self._prompts or background.is_in_turn or self._is_closed)
+        has_left = is_resting and modes.has_left_plan(self.options)
+        if has_left and not modes.is_carrying_out(background.shown):
+            self._set_mode("plan")
+
+    def _set_mode(self, mode: str) -> None:
+        self._modes.current = mode
+        self._control("set_permission_mode", mode=mode)
 
     def _ask_for_window(self) -> None:
         self._control("get_context_usage", detail="summary")  # in full, it would call the API

@@ -7,7 +7,7 @@ from messages.runs import Options, SessionRef
 
 PROTOCOL = (
     *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
-    *("--permission-prompt-tool", "stdio", "--include-partial-messages"),
+    *("--permission-prompt-tool", "stdio", "--include-partial-messages", "--include-hook-events"),
 )
 VARIABLES = (
     "ANTHROPIC_*",

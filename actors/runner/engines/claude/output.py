@@ -11,10 +11,6 @@ from actors.runner.engines.events import (
     Compacting,
     Described,
     Event,
-    Retrying,
-    Task,
-    TasksChanged,
-    TurnStarted,
     Warned,
 )
 from messages.runs import Catalogue, EngineCommand, ModelChoice, Usage
@@ -27,7 +23,6 @@ def system_events(line: Json) -> Iterator[Event]:
         case {"subtype": "init"}:
             model, mode = line.get("model"), line.get("permissionMode")
             yield Described(session_id=line.get("session_id"), model=model, mode=mode)
-            yield TurnStarted()
         case {"subtype": "status", "status": "compacting"}:
             yield Compacting()
         case {"subtype": "status", "compact_result": "failed"}:
@@ -37,18 +32,10 @@ def system_events(line: Json) -> Iterator[Event]:
         case {"subtype": "compact_boundary", "compact_metadata": facts}:
             before, after = facts.get("pre_tokens"), facts.get("post_tokens")
             yield Compacted(before=before, after=after, is_manual=facts.get("trigger") == "manual")
-        case {"subtype": "api_retry"}:
-            yield Retrying(
-                attempt=line.get("attempt"),
-                attempts=line.get("max_retries"),
-                delay=line.get("retry_delay_ms", 0) / 1000,
-                status=line.get("error_status"),
-                error=line.get("error") or "",
-            )
+        case {"subtype": "informational", "content": words} if "safeguards stopped" in words:
+            pass  # it has a row of its own
         case {"subtype": "informational", "content": words}:
             yield Warned(text=words, is_mild=line.get("level") != "warning")
-        case {"subtype": "background_tasks_changed", "tasks": tasks}:
-            yield TasksChanged(tasks=tuple(map(_task, tasks)))
 
 
 def tool_result(block: Json) -> ActionEnded:
@@ -61,6 +48,20 @@ def tool_result(block: Json) -> ActionEnded:
         exit_code=int(code[1]) if code else None,
         output_size=len(words) or None,
     )
+
+
+def last_line(block: Json) -> str:
+    """Of a background command's output, which comes wrapped in tags."""
+    content = block.get("content")
+    words = content if isinstance(content, str) else ""
+    body = re.search(r"<(output|stdout)>(.*)</\1>", words, re.DOTALL)
+    return (body[2] if body else words).strip().rpartition("\n")[2]
+
+
+def is_hollow(result: Json) -> bool:
+    """A success for which nothing was done, not even a local command or a hook's refusal."""
+    signs = ("is_error", "result", "local_command", "duration_api_ms")
+    return result.get("num_turns") == 0 and not any(map(result.get, signs))
 
 
 def input_tokens(usage: Json) -> int:
@@ -94,9 +95,3 @@ def catalogue(models: Any, commands: Any) -> Catalogue:
             for command in commands
         ),
     )
-
-
-def _task(given: Json) -> Task:
-    is_agent = given.get("task_type") == "local_agent"
-    label = given.get("description", "")
-    return Task(id=given["task_id"], kind="agent" if is_agent else "shell", label=label)

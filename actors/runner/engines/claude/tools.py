@@ -52,6 +52,8 @@ def action(call_id: str, tool: str, given: Json) -> Action:
         kind, argument = TOOLS[tool]
         return Action(id=call_id, kind=kind, tool=tool, subject=str(given.get(argument, "")))
     subject = next((v for v in given.values() if isinstance(v, str) and len(v) < 200), "")
+    if details := _background_details(tool, given):
+        return Action.model_validate({"id": call_id, "kind": "tool", "tool": tool} | details)
     if tool.startswith("mcp__"):
         name = tool.removeprefix("mcp__").replace("__", ":", 1)
         return Action(id=call_id, kind="mcp", tool=name, subject=subject)
@@ -106,6 +108,22 @@ def session_grant(asked: Json) -> tuple[Json | None, str]:
             case {"type": "setMode", "mode": "acceptEdits"} if asked["tool_name"] != "Bash":
                 return suggestion | {"destination": "session"}, "every edit in this project"
     return None, ""
+
+
+def _background_details(tool: str, given: Json) -> Json:
+    task_id = given.get("task_id") or given.get("shell_id") or given.get("bash_id") or ""
+    match tool, given:
+        case "ScheduleWakeup", {"delaySeconds": int(delay) | float(delay)}:
+            return {"fires_in": delay, "subject": str(given.get("reason", ""))}
+        case "Monitor", {"timeout_ms": int(limit) | float(limit)} if not given.get("persistent"):
+            return {"watches_for": limit / 1000}
+        case "Monitor", _:
+            return {"subject": "monitoring"}
+        case "BashOutput" | "TaskOutput", _:
+            return {"only_looks": True, "subject": str(task_id)}
+        case "KillShell" | "TaskStop", _:
+            return {"subject": f"kill {'bash' if tool == 'KillShell' else 'task'}:{task_id}"}
+    return {}
 
 
 def _changes(tool: str, given: Json) -> tuple[Change, ...]:

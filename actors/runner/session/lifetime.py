@@ -3,10 +3,10 @@
 from enum import IntEnum
 
 from actors.runner.engines.events import TurnEnded
+from actors.runner.session.closing import STOPPED, Closing
 from actors.runner.session.inputs import Exited, Tick
 from actors.runner.session.part import Part
 from actors.runner.session.turn import Ended
-from actors.runner.session.closing import STOPPED, Closing
 from messages.runs import Cancel, Release, Warm
 from messages.system import WindDown
 

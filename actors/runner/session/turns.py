@@ -17,11 +17,11 @@ from actors.runner.engines.events import (
 from actors.runner.session import recovery
 from actors.runner.session.closing import KEEPER_REASONS, UNSEEN, signal_of
 from actors.runner.session.closing import STOPPED as STOPPED
-from actors.runner.session.wakes import Wakes
 from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Happening, Logged, Part
 from actors.runner.session.rows import compaction
 from actors.runner.session.turn import Began, Ended, Notice, Turn
+from actors.runner.session.wakes import Wakes
 from messages.base import short_id
 from messages.phrases import clipped
 from messages.runs import Cancel, Outcome, Prompt, SessionClosed, TurnBegan, TurnFinished

@@ -32,9 +32,7 @@ def notice(told: Notice, session: Session) -> Show:
         key=f"notice:{told.key}",
         place=told.prompt.place,
         body=text(told.words),
-        foot=lines(
-            options.context and text("🏷 ", options.context), resume_line(options, session)
-        ),
+        foot=lines(options.context and text("🏷 ", options.context), resume_line(options, session)),
         urgency=Urgency.NOTICE,
         silent=told.is_silent,
         reply_to=told.prompt.reply_to,

@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterable, Iterator
 from actors.runner.session.approvals import Asking, TappedTooLate
 from actors.runner.session.batch import BatchChanged, BatchFinished
 from actors.runner.session.closing import WorkStopped
-from actors.system.clock import earliest
-from messages.screen import Urgency
 from actors.runner.session.part import Happening
 from actors.runner.session.queue import Queued
 from actors.runner.session.session import Session
@@ -15,9 +13,11 @@ from actors.runner.session.turns import Joined
 from actors.runner.views import cards, notices, tasks
 from actors.runner.views.final import final
 from actors.runner.views.progress import Painter
+from actors.system.clock import earliest
 from messages.base import Message
 from messages.phrases import clipped
 from messages.runs import Prompt
+from messages.screen import Urgency
 from messages.system import RunsChanged, RunStatus
 
 QUEUED = "⏳ Queued — sent as soon as the current turn ends{}."
@@ -90,7 +90,8 @@ class Presenter:
         session = self._session
         if turn := session.turns.current:
             state = "waiting" if session.approvals.open else "working"
-            yield self._status(turn.prompt).but(id=turn.id, state=state, since=turn.began_at)
+            status = self._status(turn.prompt).but(id=turn.id, state=state, since=turn.began_at)
+            yield status.but(cost=session.facts.cost)
         yield from map(self._status, session.queue.waiting)
 
     def _status(self, prompt: Prompt) -> RunStatus:

@@ -6,8 +6,8 @@ from actors.runner.session.closing import HOLD_LIMIT, HOOK_LIMIT, IDLE_LIMIT
 from actors.runner.session.inputs import Tick
 from actors.runner.session.part import Logged, Part
 from actors.runner.session.turn import Ended, Notice
-from messages.base import short_id
 from actors.runner.session.wording import minutes
+from messages.base import short_id
 
 MAX_TIMEOUT, MAX_WAKEUP = 7200.0, 3660.0  # a wake-up fires on the whole minute after its hour
 LEEWAY = 60.0  # for the engine to act on a time that it has declared

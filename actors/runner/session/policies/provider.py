@@ -107,7 +107,8 @@ class Provider(Part):
             return
         self._first_error, self._repeats = ended, 0
         if limit.resets_at and session.ref and session.ref.id:
-            again, at = ended.turn.continuation().but(session=session.ref), limit.resets_at + CLOCK_SKEW
+            again = ended.turn.continuation().but(session=session.ref)
+            at = limit.resets_at + CLOCK_SKEW
             when = clock_time(at, session.now)
             session.post(
                 LimitHit(place=prompt.place, key=ended.key, prompt=again, resumes_at=at, when=when)

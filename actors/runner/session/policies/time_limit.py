@@ -1,13 +1,13 @@
 """No open session lasts for ever. One that is at work is warned first, and can be resumed."""
 
+from actors.runner.session.approvals import Asking
 from actors.runner.session.closing import TIME_LIMIT
 from actors.runner.session.inputs import Tick
 from actors.runner.session.part import Part
 from actors.runner.session.turn import Ended, Notice
+from actors.runner.session.wording import minutes
 from messages.base import short_id
 from messages.phrases import duration
-from actors.runner.session.wording import minutes
-from actors.runner.session.approvals import Asking
 
 WARNING_SECONDS = 600.0
 

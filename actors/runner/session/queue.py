@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from actors.runner.engines.dialect import UnsupportedError
 from actors.runner.engines.events import TurnEnded
+from actors.runner.session.closing import SETTINGS_CHANGED, STOPPED
 from actors.runner.session.part import Happening, Part
 from actors.runner.session.turn import Ended, Turn
-from actors.runner.session.turns import STOPPED
 from messages.base import Message
 from messages.runs import Cancel, Options, Outcome, Prompt, SessionRef, Warm
 from messages.system import WindDown
@@ -75,7 +75,7 @@ class Queue(Part):
         if session.launch and not (session.lifetime.is_open and self._fits(warm.options)):
             if warm.is_spare or not any(part.holds_open() for part in session.parts):
                 self._warm = warm
-                session.lifetime.close("chat settings changed")
+                session.lifetime.close(SETTINGS_CHANGED)
         elif not session.launch and not any(p.forbids_warming(warm.options) for p in session.parts):
             self._start(warm.options, warm.session)
 
@@ -88,7 +88,7 @@ class Queue(Part):
         if any(part.holds_back(prompt) for part in session.parts):
             return False
         if session.launch and not self._fits(prompt.options):
-            session.lifetime.close("chat settings changed")
+            session.lifetime.close(SETTINGS_CHANGED)
             return False
         self.waiting = self.waiting[1:]
         if not session.launch and (refusal := self._start(prompt.options, prompt.session)):

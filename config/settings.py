@@ -3,9 +3,9 @@
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, StringConstraints, model_validator
 
 from config.engines import BUILT_IN, Engine, EngineSettings, describe
 from config.file import SECRET_KEY, flatten
@@ -23,13 +23,15 @@ from config.table import Table
 from config.telegram import Telegram, TelegramId, Transports
 from config.triggers import Triggers
 
+EngineName = Annotated[str, StringConstraints(to_lower=True)]
+
 
 class Project(Table):
     path: Path
     """Its folder. `~` is expanded, and a relative path starts at the config's folder."""
     worktrees_dir: Path = Path(".worktrees")
     """Where `@branch` makes worktrees, relative to `path` unless absolute."""
-    default_engine: str | None = None
+    default_engine: EngineName | None = None
     """Instead of the global one."""
     worktree_base: str | None = None
     """What new branches start from."""
@@ -56,7 +58,7 @@ class Settings(Table):
     """Apply edits to this file as they are saved. Turning it on needs a restart."""
     keep_warm: bool = True
     """Keep a spare process of a default engine that is slow to start."""
-    default_engine: str = ""
+    default_engine: EngineName = ""
     """If unset, the first installed of codex, claude, opencode and pi."""
     default_project: str | None = None
     """For messages that name none. If unset, they run where the bridge started."""

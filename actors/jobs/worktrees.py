@@ -9,6 +9,8 @@ from pathlib import Path
 
 from actors.guards import branches
 from actors.jobs.table import perform
+from actors.system import environment
+from config.runs import Security
 from config.settings import Config, Project
 from messages.base import Message
 from messages.system import Invocation
@@ -67,12 +69,12 @@ def _usual_base(root: Path) -> str:
 def _keep_out_of_commits(project: Project) -> None:
     """Or an agent's `git add -A` would commit the worktrees."""
     root, worktrees = project.path, project.worktrees_dir
-    top = root.resolve().relative_to(_git(root, "rev-parse", "--show-toplevel"))
+    prefix = _git(root, "rev-parse", "--show-prefix")
     if root in worktrees.parents and not _succeeds(root, "check-ignore", f"{worktrees}/"):
         exclude = root / _git(root, "rev-parse", "--git-path", "info/exclude")
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("a") as file:
-            file.write(f"\n/{top / worktrees.relative_to(root)}/\n")
+            file.write(f"\n/{prefix}{worktrees.relative_to(root)}/\n")
 
 
 @contextmanager
@@ -98,7 +100,8 @@ def _git(folder: Path, *arguments: str) -> str:
     done = subprocess.run(
         ["git", *arguments],
         cwd=folder,
-        env=os.environ | {"LANGUAGE": "en"},  # git translates the reason for its lock
+        # Hooks see no more than an engine would, and git translates the reason for its lock.
+        env=environment.allowed(os.environ, Security(), ["GIT_*"]) | {"LANGUAGE": "en"},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         errors="replace",

@@ -8,8 +8,7 @@ from config.settings import Config, Settings
 from messages.content import Content, Piece, bold, code, joined, lines, text
 
 TELEGRAM = "transports.telegram."
-FIXED_IN_TELEGRAM = ("bot_token", "api_base_url", "chat_id")
-LISTENER = "triggers.server."
+NEED_A_RESTART = tuple(TELEGRAM + key for key in ("bot_token", "api_base_url", "chat_id"))
 MAX_LISTED = 20
 
 
@@ -25,9 +24,7 @@ class Change:
         new = new.with_chats_moved(old.moved_chats)
         before, after = _values(old), _values(new)
         changed = sorted(key for key in {*before, *after} if before.get(key) != after.get(key))
-        fixed = [TELEGRAM + key for key in FIXED_IN_TELEGRAM]
-        is_listening = old.triggers.enabled and new.triggers.enabled
-        pending = [k for k in changed if k in fixed or (is_listening and k.startswith(LISTENER))]
+        pending = [key for key in changed if key in NEED_A_RESTART]
         config = new
         for key in pending:
             config = _with(config, key.split("."), before[key])

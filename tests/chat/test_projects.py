@@ -83,6 +83,11 @@ def test_a_symlink_cannot_lead_a_branch_out_of_the_worktrees(make, tmp_path):
     assert "a symlink leads" in answer(make(), "/app @out go")
 
 
+def test_a_default_engine_may_be_written_in_any_case(make):
+    chat = make({"default_engine": "Codex", "projects": {"app": {"default_engine": "PI"}}})
+    assert [chat.prompt(text).options.engine for text in ("go", "/app go")] == ["codex", "pi"]
+
+
 def test_a_branch_needs_a_project(make):
     assert "needs a project" in answer(make(), "@feat/x go")
 

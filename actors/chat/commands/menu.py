@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from actors.chat.chat import Chat
-from actors.chat.choices import CLEAR, Here, Option
+from actors.chat.choices import CLEAR, MODE, Here, Option
 from actors.chat.feature import Command, Feature, Tap
 from actors.chat.pages import PAGES, Page, title_of
 from config import __version__
@@ -99,7 +99,13 @@ def _about(versions: Piece) -> Screen:
 
 def _states(page: Page, here: Here) -> Content:
     shown = (option for option in page.options if option.choices(here) or not page.stays_open)
-    return lines(*(f"{title_of(option, here)}: {option.state(here)}" for option in shown))
+    return lines(*(f"{title_of(option, here)}: {_state(option, here)}" for option in shown))
+
+
+def _state(option: Option, here: Here) -> str:
+    """A mode's label can mislead on its own: `off` is not the end of permissions."""
+    state, mode = option.state(here), here.options.mode
+    return f"{state} ({mode})" if option is MODE and state != mode else state
 
 
 def _switch_row(option: Option, here: Here) -> tuple[Button, ...]:

@@ -107,14 +107,14 @@ def take_offer(chat: Chat, tap: Tapped, offer_id: str) -> str:
     if offer.said:
         dispatch.hear(chat, offer.said.but(sent_at=chat.now), may_answer=False)
     elif offer.prompt:
-        runs.start(chat, _taken_over(chat, tap, offer.prompt))
+        runs.start(chat, taken_over(chat, tap, offer.prompt))
     del chat.offers[offer_id]
     if offer.key:
         chat.post(Amend(key=offer.key, place=tap.place, label="offer", clears_buttons=True))
     return "Running once"
 
 
-def _taken_over(chat: Chat, tap: Tapped, prompt: Prompt) -> Prompt:
+def taken_over(chat: Chat, tap: Tapped, prompt: Prompt) -> Prompt:
     """Whoever taps is there to attend it, under today's settings."""
     old = prompt.options
     context = Context.of(old)

@@ -1,0 +1,204 @@
+"""What turns and undos have done to one folder.
+
+The agent never waits for a snapshot. So one that was finished after its turn began counts only if
+nothing in the folder was touched meanwhile. A file touched after its turn ended is never undone.
+"""
+
+import shutil
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from actors.jobs.snapshots import files
+from actors.jobs.snapshots.git import WithPaths
+from actors.jobs.snapshots.survey import is_under, last_touched, survey, touched_at
+from actors.jobs.snapshots.vault import Difference, Vault
+from actors.system.store import Store
+from messages.base import Frozen, Place
+
+FRESH_SECONDS = 2.0  # for which a snapshot stands for the start of a turn
+KEPT_CHANGES, KEPT_DAYS = 100, 14
+DAY = 86400
+PRUNE_EVERY = 3600.0
+
+
+class Snapshot(WithPaths):
+    tree: str
+    finished_at: float
+    true_from: float  # it holds nothing that was done after this moment
+    unseen: frozenset[bytes]
+    private: frozenset[bytes]
+
+
+class Change(WithPaths):
+    """Its two trees hold only the files that differ."""
+
+    id: str
+    turn_id: str  # of the turn that made it, or that it undoes or redoes
+    place: Place
+    title: str
+    at: float
+    old: str = ""
+    new: str = ""
+    undos: int = 0  # odd for an undo, even for the turn or a redo
+    is_late: bool = False  # the agent may have changed something before the first snapshot
+    later: frozenset[bytes] = frozenset()  # touched again before the second snapshot
+    shared: frozenset[bytes] = frozenset()  # changed while another run worked in the folder
+    private: frozenset[bytes] = frozenset()
+
+
+class Running(WithPaths):
+    change: Change
+    before: Snapshot
+
+
+class Remark(Frozen):
+    text: str = ""
+    at: float = 0
+
+
+@dataclass
+class Plan:
+    """What an undo would do with each file that is not as it was."""
+
+    own: list[Difference] = field(default_factory=list)
+    shared: list[Difference] = field(default_factory=list)
+    changed_since: list[Difference] = field(default_factory=list)
+
+
+class History:
+    def __init__(self, home: Path, folder: Path, left_out: Collection[bytes] = ()) -> None:
+        self._home, self._folder, self._left_out = home, folder, left_out
+        self.vault = Vault(home, folder)
+        self._store = Store(home / "history.db")
+        self._snapshots = self._store.table("snapshots", Snapshot)
+        self._running = self._store.table("running", Running)
+        self._pruned = self._store.table("pruned", Remark)
+        self.changes = self._store.table("changes", Change)
+        self.remarks = self._store.table("remarks", Remark)  # on each place's latest turn
+
+    def close(self) -> None:
+        self._store.commit()
+        self._store.close()
+
+    def snapshot(self) -> Snapshot:
+        found = survey(self._folder, self._left_out)
+        tree = self.vault.save(found.files)
+        finished_at = time.time()
+        taken = self._snapshots["latest"] = Snapshot(
+            tree=tree,
+            finished_at=finished_at,
+            true_from=min(finished_at, last_touched(self._folder, found.files)),
+            unseen=frozenset(found.unseen),
+            private=frozenset(found.private),
+        )
+        return taken
+
+    def begin(self, change: Change) -> None:
+        if change.id in self._running:
+            return
+        before = self._snapshots.get("latest")
+        if not before or before.finished_at < change.at - FRESH_SECONDS:
+            before = self.snapshot()
+        is_late = before.true_from > change.at
+        self._running[change.id] = Running(change=change.but(is_late=is_late), before=before)
+
+    def is_watching(self, change_id: str) -> bool:
+        return change_id in self._running
+
+    def end(self, change_id: str, at: float) -> Change:
+        """It is kept only if some file differs."""
+        run = self._running.pop(change_id)
+        before, after = run.before, self.snapshot()
+        # A file that only came into view, or left it, was neither added nor deleted.
+        found = [
+            each
+            for each in self.vault.differences(before.tree, after.tree)
+            if (each.old or not is_under(each.path, before.unseen))
+            and (each.new or not is_under(each.path, after.unseen))
+        ]
+        paths, shared = {each.path for each in found}, set(run.change.shared)
+        for other in self._running.values() if found else ():
+            start = max(run, other, key=lambda each: each.change.at).before.tree
+            shared.update(each.path for each in self.vault.differences(start, after.tree))
+        change = run.change.but(
+            at=at,
+            later=frozenset(
+                e.path for e in found if e.new and touched_at(self._folder, e.path) > at
+            ),
+            shared=frozenset(paths & shared),
+            private=frozenset(paths & (before.private | after.private)),
+        )
+        return self._keep(change, found) if found else change
+
+    def latest(self, place: Place) -> Change | None:
+        changes = (self.changes[key] for key in reversed(list(self.changes)))
+        return next((change for change in changes if change.place == place), None)
+
+    def plan(self, change: Change) -> Plan:
+        plan = Plan()
+        for each in self.vault.differences(change.old, change.new):
+            if (now := files.entry_at(self._folder, each.path)) == each.old:
+                continue
+            if now != each.new or each.path in change.later:
+                plan.changed_since.append(each)
+            else:
+                (plan.shared if each.path in change.shared else plan.own).append(each)
+        return plan
+
+    def undo(self, change: Change, undo_id: str, chosen: list[Difference]) -> dict[bytes, str]:
+        """Gives the files that could not be restored, each with the reason."""
+        if undo_id not in self.changes:  # stored first, so that it can be redone after a crash
+            clean = {"later": frozenset(), "shared": frozenset(), "at": time.time()}
+            undo = change.but(id=undo_id, undos=change.undos + 1, **clean)
+            self._keep(undo, [Difference(each.path, each.new, each.old) for each in chosen])
+            self._snapshots.clear()
+            self._store.commit(sync=True)
+        failures = {}
+        for each in sorted(chosen, key=lambda each: each.old is not None):  # deletions make room
+            content = self.vault.read(each.old.blob) if each.old else b""
+            try:
+                if files.entry_at(self._folder, each.path) != each.new:
+                    failures[each.path] = "changed just now"
+                elif each.old:
+                    is_private = each.path in change.private
+                    files.write(
+                        self._folder, each.path, each.old.mode, content, is_private=is_private
+                    )
+                else:
+                    files.remove(self._folder, each.path)
+            except OSError as error:
+                failures[each.path] = error.strerror or str(error)
+        return failures
+
+    def prune(self, now: float) -> None:
+        """Old changes, and the whole history of folders that are no longer worked in."""
+        if now < self._pruned.setdefault("last", Remark(at=now)).at + PRUNE_EVERY:
+            return
+        self._pruned["last"], oldest = Remark(at=now), now - KEPT_DAYS * DAY
+        for age, (key, change) in enumerate(reversed(list(self.changes.items()))):
+            if age >= KEPT_CHANGES or change.at < oldest:
+                del self.changes[key]
+        for key in [key for key, run in self._running.items() if run.change.at < oldest]:
+            del self._running[key]
+        for key in [key for key, remark in self.remarks.items() if remark.at < oldest]:
+            del self.remarks[key]
+        self._store.commit()
+        snapshots = [*self._snapshots.values(), *(run.before for run in self._running.values())]
+        changed = (tree for change in self.changes.values() for tree in (change.old, change.new))
+        self.vault.keep_only([*changed, *(snapshot.tree for snapshot in snapshots)])
+        for other in self._home.parent.iterdir():
+            with suppress(OSError):
+                if other != self._home and other.stat().st_mtime < oldest:
+                    shutil.rmtree(other)
+
+    def _keep(self, change: Change, found: list[Difference]) -> Change:
+        old = self.vault.tree_of({each.path: each.old for each in found})
+        new = self.vault.tree_of({each.path: each.new for each in found})
+        kept = self.changes[change.id] = change.but(old=old, new=new)
+        for key, run in list(self._running.items()):
+            shared = run.change.shared.union(each.path for each in found)
+            self._running[key] = run.but(change=run.change.but(shared=shared))
+        return kept

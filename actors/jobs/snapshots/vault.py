@@ -1,0 +1,104 @@
+"""A git repository in the bridge's own state, which holds the snapshots of one folder.
+
+It shares nothing with the user's repository, so neither can disturb the other, and it reads none
+of the user's settings, so no filter comes between a file and its copy.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from actors.jobs.snapshots.git import SnapshotError, fields, git, terminated
+
+VERBATIM = "* -text -filter -ident -working-tree-encoding\n"
+SETTINGS = {
+    "core.compression": "1",
+    "core.protectNTFS": "false",
+    "core.quotePath": "false",
+    "core.ignoreCase": "false",
+    "core.fileMode": "true",
+    "core.symlinks": "true",
+}
+FILE, PROGRAM, LINK = "100644", "100755", "120000"
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    path: bytes
+    old: Entry | None
+    new: Entry | None
+
+
+class Vault:
+    def __init__(self, home: Path, folder: Path) -> None:
+        self._repository, self._folder = home / "git", folder
+        self._variables = {
+            "GIT_DIR": str(self._repository),
+            "GIT_WORK_TREE": str(folder),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+
+    def save(self, files: list[bytes]) -> str:
+        """The tree of these files as they are now. The index tells which need not be read again."""
+        self._create()
+        index = self._repository / "index"
+        index.with_suffix(".lock").unlink(missing_ok=True)  # only a crash leaves one
+        try:
+            if gone := set(fields(self.git("ls-files", "-z"))).difference(files):
+                self.git("update-index", "--force-remove", "-z", "--stdin", given=terminated(gone))
+            # One pack, instead of a file for each of thousands of objects.
+            packing = () if index.exists() else ("-c", "core.bigFileThreshold=1")
+            adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            self.git(*packing, *adding, given=terminated(files))
+            return self.git("write-tree").decode().strip()
+        except SnapshotError:
+            index.unlink(missing_ok=True)  # it may be what is damaged
+            raise
+
+    def tree_of(self, entries: Mapping[bytes, Entry | None]) -> str:
+        index = self._repository / "scratch"
+        for leftover in (index, index.with_suffix(".lock")):
+            leftover.unlink(missing_ok=True)
+        lines = (f"{e.mode} {e.blob}\t".encode() + path for path, e in entries.items() if e)
+        self.git("update-index", "-z", "--index-info", given=terminated(lines), index=index)
+        return self.git("write-tree", index=index).decode().strip()
+
+    def differences(self, old: str, new: str) -> list[Difference]:
+        """A rename is a deletion and an addition."""
+        if old == new:
+            return []
+        found, output = [], fields(self.git("diff-tree", "-r", "-z", old, new))
+        for facts, path in zip(output[::2], output[1::2], strict=True):
+            old_mode, new_mode, old_blob, new_blob, _ = facts.decode().lstrip(":").split()
+            found.append(Difference(path, _entry(old_mode, old_blob), _entry(new_mode, new_blob)))
+        return found
+
+    def read(self, blob: str) -> bytes:
+        return self.git("cat-file", "blob", blob)
+
+    def keep_only(self, trees: Iterable[str]) -> None:
+        """Beyond these, the latest snapshot stays, and the pack of the first."""
+        self.git("prune", "--", *trees)
+
+    def git(self, *arguments: str, given: bytes = b"", index: Path | None = None) -> bytes:
+        settings = (part for pair in SETTINGS.items() for part in ("-c", "=".join(pair)))
+        variables = self._variables | ({"GIT_INDEX_FILE": str(index)} if index else {})
+        return git(self._folder, *settings, *arguments, variables=variables, given=given)
+
+    def _create(self) -> None:
+        if not (attributes := self._repository / "info" / "attributes").exists():
+            self.git("init", "--quiet", "--template=", "--object-format=sha1")
+            attributes.parent.mkdir(exist_ok=True)
+            attributes.write_text(VERBATIM)
+
+
+def _entry(mode: str, blob: str) -> Entry | None:
+    return Entry(mode, blob) if int(mode) else None

@@ -1,0 +1,330 @@
+"""Diff and undo, on real git. The test plays the agent."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from actors.jobs.review import review
+from actors.jobs.snapshots import history, survey
+from config.paths import Paths
+from config.settings import Config
+from messages.incoming import Input
+from messages.review import CloseChange, OfferUndo, OpenChange, ShowDiff, TakeSnapshot, Undo
+from messages.screen import Amend
+from tests.support.plain import PRIVATE, words
+
+
+class Project:
+    def __init__(self, home, folder=None):
+        self.folder = folder or home / "project"
+        self.paths = Paths.beside(home / "untether.toml")
+        self._ids = map("c{}".format, itertools.count())
+        if not folder:
+            self.folder.mkdir()
+            self.git("init", "-q")
+
+    def git(self, *arguments):
+        author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
+        return subprocess.check_output(["git", *author, *arguments], cwd=self.folder, env=env)
+
+    def sh(self, script):
+        subprocess.run(["sh", "-ec", script], cwd=self.folder, check=True)
+
+    def commit(self, script):
+        self.sh(script)
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Start")
+
+    def do(self, kind, change_id="", **fields):
+        if kind in (ShowDiff, OfferUndo, Undo):
+            fields["asked"] = Input(id="a", place=PRIVATE)
+        work = kind(id=change_id, folder=self.folder, place=PRIVATE, **fields)
+        return review(work, Config(), self.paths)
+
+    def begin(self):
+        self.do(TakeSnapshot)
+        self.do(OpenChange, change_id := next(self._ids), title="do it", at=time.time())
+        return change_id
+
+    def end(self, change_id):
+        self.line = next(iter(self.do(CloseChange, change_id, at=time.time(), key="final")), None)
+        return change_id
+
+    def turn(self, script):
+        change_id = self.begin()
+        script() if callable(script) else self.sh(script)
+        return self.end(change_id)
+
+    def undo(self, change_id="", **fields):
+        return words(self.do(Undo, change_id, undo_id=next(self._ids), **fields)[0])
+
+    def contents(self):
+        found = {}
+        for path in self.folder.rglob("*"):
+            name = str(path.relative_to(self.folder))
+            if path.is_symlink():
+                found[name] = os.readlink(path)
+            elif path.is_file() and name.partition("/")[0] != ".git":
+                found[name] = (path.stat().st_mode & 0o777, path.read_bytes())
+        return found
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+def labels(statement):
+    return [button.label for row in statement.buttons for button in row]
+
+
+@pytest.mark.parametrize(
+    ("before", "during"),
+    [
+        ("true", "mkdir -p a/b; echo new > a/b/c"),
+        ("mkdir d; echo old > d/f", "rm -r d"),
+        ("seq 50 > old", "mv old new"),
+        ("printf 'a\\0b' > bin", "printf 'a\\0\\377c' > bin"),
+        ("echo x > run", "chmod +x run"),
+        ("echo x > run; chmod 755 run", "rm run"),
+        ("echo x > key; chmod 600 key", "rm key"),
+        ("echo x > key; chmod 640 key", "echo y > key"),
+        ("ln -s nowhere link", "ln -sfn elsewhere link"),
+        ("echo x > f", "rm f; ln -s keep f"),
+        ("echo x > f", "rm f; mkdir f; echo y > f/g"),
+        ("mkdir d e; echo x > d/f; echo y > e/f", "rm -r d; ln -s e d"),
+        ("echo '* text=auto eol=lf ident' > .gitattributes; printf '$Id: x$\\r\\n' > f", "rm f"),
+        ("echo x > \"$(printf 'a\\377\\n\\tb')\"; echo y > ./-rf; echo z > ':(top)*'", "rm ./*"),
+    ],
+)
+def test_undo_and_redo_give_back_the_same_files(project, before, during):
+    project.commit(f"echo keep > keep; {before}")
+    old = project.contents()
+    project.turn(during)
+    new = project.contents()
+    assert new != old
+    assert project.do(ShowDiff)
+    assert "Undone" in project.undo()
+    assert project.contents() == old
+    assert "Redone" in project.undo()
+    assert project.contents() == new
+
+
+NAMES = st.lists(st.sampled_from(["a", "b", "é x"]), min_size=1, max_size=3).map("/".join)
+KINDS = st.sampled_from([0o644, 0o755, "link"])
+TREES = st.dictionaries(NAMES, st.tuples(KINDS, st.binary(max_size=6)), max_size=5)
+
+
+def lay_out(folder, tree):
+    for path in folder.iterdir():
+        if path.name != ".git":
+            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+    for name, (kind, content) in tree.items():
+        if not any(other.startswith(f"{name}/") for other in tree):
+            (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+            if kind == "link":
+                path.symlink_to("ab"[len(content) % 2])
+            else:
+                path.write_bytes(content)
+                path.chmod(kind)
+
+
+@settings(max_examples=30)
+@given(TREES, TREES)
+def test_any_change_can_be_undone_and_redone(old_tree, new_tree):
+    with tempfile.TemporaryDirectory() as home:
+        project = Project(Path(home))
+        lay_out(project.folder, old_tree)
+        old = project.contents()
+        project.turn(lambda: lay_out(project.folder, new_tree))
+        new = project.contents()
+        project.undo()
+        assert project.contents() == old
+        project.undo()
+        assert project.contents() == new
+
+
+def test_the_line_counts_files_and_lines(project):
+    project.commit("seq 10 > a; seq 100 > b")
+    project.turn("seq 3 12 > a; mv b c; echo new > d")
+    assert isinstance(project.line, Amend)
+    assert (project.line.line[0].text, labels(project.line)) == ("3 files +3 −2", ["Diff", "Undo"])
+    project.turn("touch a")
+    assert project.line is None
+    assert words(project.do(ShowDiff)[0]).startswith("The last turn changed no files.")
+
+
+def test_the_users_repository_is_not_touched(project):
+    project.commit("echo 1 > a; echo 1 > b")
+    project.sh("echo stashed > a")
+    project.git("stash", "-q")
+    project.sh("echo staged > a; git add a; echo dirty >> a; echo untracked > c")
+
+    def repository():
+        files = (path for path in (project.folder / ".git").rglob("*") if path.is_file())
+        return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in files}
+
+    old, kept = project.contents(), repository()
+    project.turn("echo agent > a; rm b c")
+    project.undo()
+    assert (project.contents(), repository()) == (old, kept)
+
+
+def test_ignored_files_are_neither_restored_nor_deleted(project):
+    project.commit("printf 'data/\\n*.log\\n' > .gitignore; echo x > kept.log; git add -f kept.log")
+    project.sh("mkdir data logs; echo precious > data/db; echo old > logs/a.log; echo n > notes")
+    project.turn(
+        "echo notes > .gitignore; echo new > logs/a.log; echo r > logs/README; rm kept.log"
+    )
+    project.undo()
+    assert {name: found[1] for name, found in project.contents().items()} == {
+        ".gitignore": b"data/\n*.log\n",
+        "kept.log": b"x\n",
+        "data/db": b"precious\n",
+        "logs/a.log": b"new\n",
+        "notes": b"n\n",
+    }
+
+
+def test_what_cannot_be_held_is_left_alone(project, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_FILE", 100)
+    project.sh("seq 100 > big; echo x > grows; mkfifo pipe; git init -q inner; echo x > inner/f")
+    project.turn("echo small > big; seq 100 > grows; rm -rf inner/.git; echo x > new")
+    assert project.line.line[0].text == "1 file +1 −0"
+
+
+def test_a_file_changed_after_the_turn_is_kept_and_named(project):
+    project.commit("echo 1 > a; echo 1 > b; echo 1 > c")
+    project.turn("echo 2 > a; echo 2 > b; rm c; echo 2 > d")
+    project.sh("echo mine > b; echo mine > c; echo mine > d")
+    assert "changed since:\n• b\n• c\n• d" in words(project.do(OfferUndo)[0])
+    assert "changed since:\n• b\n• c\n• d" in project.undo()
+    assert [project.contents()[name][1] for name in "abcd"] == [b"1\n", *[b"mine\n"] * 3]
+
+
+def test_a_file_changed_before_the_second_snapshot_is_kept(project):
+    change_id = project.begin()
+    project.sh("echo agent > a")
+    ended_at = time.time()
+    project.sh("sleep 0.03; echo mine > b")
+    project.do(CloseChange, change_id, at=ended_at, key="final")
+    project.undo()
+    assert list(project.contents()) == ["b"]
+
+
+def test_nothing_is_restored_through_a_link_or_over_a_folder(project, tmp_path):
+    project.commit("mkdir d; echo x > d/f; echo x > g")
+    project.turn("rm -r d g")
+    project.sh("mkdir ../outside g; ln -s ../outside d; echo mine > g/h")
+    assert "Could not be restored:\n• d/f" in project.undo()
+    assert not list((tmp_path / "outside").iterdir())
+    assert set(project.contents()) == {"d", "g/h"}
+
+
+@pytest.mark.parametrize(
+    ("early", "offered"),
+    [("true", ["Diff", "Undo"]), ("echo 2 > d/a", ["Diff"]), ("rm d/a", ["Diff"])],
+)
+def test_a_snapshot_is_late_only_if_the_agent_was_quicker(project, early, offered):
+    project.commit("mkdir d; echo 1 > d/a; echo 1 > d/b; sleep 0.03")
+    began_at = time.time()
+    project.sh(early)
+    project.do(OpenChange, "late", title="do it", at=began_at)
+    project.sh("echo 3 > c")
+    project.end("late")
+    assert labels(project.line) == offered
+    assert ("cannot be undone" in project.undo()) == ("Undo" not in offered)
+
+
+def test_another_runs_files_are_undone_only_on_request(project):
+    first = project.begin()
+    project.sh("echo 1 > first")
+    second = project.turn("echo 2 > second")
+    project.end(first)
+    assert labels(project.do(OfferUndo, first)[0]) == ["Undo", "Undo all", "Keep"]
+    assert labels(project.do(OfferUndo, second)[0]) == ["Undo anyway", "Keep"]
+    assert "another run's work:\n• second" in project.undo(first)
+    assert list(project.contents()) == ["second"]
+    project.undo(second, with_shared=True)
+    assert not project.contents()
+
+
+def test_a_worktree_and_a_subfolder_each_have_their_own_history(project, tmp_path):
+    project.commit("mkdir sub; echo 1 > sub/a")
+    project.git("worktree", "add", "-q", "-b", "side", "../side")
+    for inner in (Project(tmp_path, tmp_path / "side"), Project(tmp_path, project.folder / "sub")):
+        old = inner.contents()
+        inner.turn("echo 2 > new; echo 2 > ../beside")
+        assert "1 file restored" in inner.undo()
+        assert inner.contents() == old
+
+
+def test_an_undo_that_is_done_again_after_a_crash_can_still_be_redone(project):
+    change_id = project.turn("echo 1 > a; echo 1 > b")
+    new = project.contents()
+    project.do(Undo, change_id, undo_id="u")
+    project.sh("echo 1 > b")
+    assert "2 files restored" in words(project.do(Undo, change_id, undo_id="u")[0])
+    assert not project.contents()
+    project.undo("u")
+    assert project.contents() == new
+
+
+def test_denied_files_show_only_their_names(project):
+    project.commit("seq -f SECRET%g 9 > .env; echo x > f")
+    project.turn("mv .env notes; echo SECRET > k.pem; rm f; ln -s notes f; seq 100 > z")
+    shown = project.do(ShowDiff)
+    assert ".env → notes (contents hidden)" in words(shown[0])
+    for file in (show.file for show in shown[1:]):
+        assert "SECRET" not in file.text
+        assert "+100" in file.text
+
+
+def test_a_long_diff_is_a_patch_that_applies_and_a_page_of_text(project):
+    project.commit("echo old > a")
+    project.turn("seq 100 > a; echo '<script>alert(1)</script>' > '<img src=x>'")
+    new = project.contents()
+    _, page, patch = project.do(ShowDiff)
+    assert "<script" not in page.file.text and "<img" not in page.file.text
+    assert "&lt;script&gt;" in page.file.text
+    project.undo()
+    subprocess.run(["git", "apply"], input=patch.file.text.encode(), cwd=project.folder, check=True)
+    assert project.contents() == new
+
+
+def test_the_bridges_own_files_are_no_changes(project):
+    project.paths = Paths.beside(project.folder / "untether.toml")
+    project.turn("echo token > untether.toml; mkdir .untether-outbox; echo x > .untether-outbox/f")
+    assert project.line is None
+
+
+def test_old_snapshots_are_pruned(project, monkeypatch):
+    monkeypatch.setattr(history, "PRUNE_EVERY", 0)
+    monkeypatch.setattr(history, "KEPT_CHANGES", 2)
+    abandoned = project.paths.state / "snapshots" / "abandoned"
+    abandoned.mkdir(parents=True)
+    os.utime(abandoned, (0, 0))
+    ids, counts = [], []
+    for number in range(6):
+        ids.append(project.turn(f"echo {number} > a"))
+        counts.append(len(list(project.paths.state.glob("snapshots/*/git/objects/??/*"))))
+    assert counts[-1] == counts[-2] and not abandoned.exists()
+    assert "No changes are kept" in project.undo(ids[0])
+    assert "Undone" in project.undo(ids[-1]) and "Undone" in project.undo(ids[-2])
+    assert project.contents()["a"][1] == b"3\n"
+
+
+def test_a_failed_snapshot_is_explained(project, monkeypatch):
+    monkeypatch.setattr(survey, "MAX_FILES", 1)
+    project.sh("touch a b")
+    project.turn("touch c")
+    assert "no snapshot: the folder has more than 1 files" in words(project.do(ShowDiff)[0])

@@ -156,11 +156,7 @@ class Tasks(Part):
 
     def _end_all(self, reason: str, exited: Exited | None = None) -> None:
         session, batch = self.session, self.batch
-        stopped = batch.running if batch else []
-        if batch and exited:  # a dying engine may first report its tasks as stopped
-            recent = (t for t in batch.ended if session.now - (t.ended_at or 0) < REPORT_SECONDS)
-            stopped += [each for each in recent if each.verdict == "stopped"]
-            stopped = [each for each in stopped if not each.is_stopping]
+        stopped = [t for t in batch.tasks if self._is_cut_short(t, exited)] if batch else []
         for tracked in batch.running if batch else ():
             tracked.ended_at, tracked.verdict = session.now, "stopped"
         prompt = stopped[0].prompt if stopped else session.turns.latest
@@ -174,6 +170,13 @@ class Tasks(Part):
             self._tell_chat(batch)
         self.wakes_at, self.hooks, self._show_at = None, (), None
         self._settle()
+
+    def _is_cut_short(self, tracked: Tracked, exited: Exited | None) -> bool:
+        if tracked.ended_at is None:
+            return True
+        # A dying engine may first report its tasks as stopped.
+        is_recent = exited is not None and self.session.now - tracked.ended_at < REPORT_SECONDS
+        return is_recent and tracked.verdict == "stopped" and not tracked.is_stopping
 
     def _tell_chat(self, batch: Batch) -> None:
         prompt, keys = batch.prompt, tuple(each.key for each in batch.running)

@@ -32,10 +32,14 @@ def test_only_a_running_task_is_stopped_and_only_by_whoever_may(chat):
     assert chat.sent(StopTask) == [StopTask(runner="runner:a", key="x")]
 
 
-@pytest.mark.parametrize(("delay", "toast"), [(0, "Will continue at 14:05"), (999, "Continuing now")])
+@pytest.mark.parametrize(
+    ("delay", "toast"), [(0, "Will continue at 14:05"), (999, "Continuing now")]
+)
 def test_continue_at_schedules_one_run(chat, delay, toast):
     prompt = chat.prompt("continue")
-    chat.receive(LimitHit(place=PRIVATE, key="k", prompt=prompt, resumes_at=START + 99, when="14:05"))
+    chat.receive(
+        LimitHit(place=PRIVATE, key="k", prompt=prompt, resumes_at=START + 99, when="14:05")
+    )
     ((button,),) = chat.sent(Amend)[-1].buttons
     assert button.label == "⏰ Continue at 14:05"
     chat.wait(delay)

@@ -47,7 +47,10 @@ def test_an_agent_shows_its_step_and_reports_back(bridge):
     job = bridge.model.script(bridge.gate.step)
 
     def arguments(request):  # the model plays the key that comes last, so repeat the main one
-        return {"prompt": job.key, "description": f"survey {re.findall(r'task[0-9a-f]{8}', request)[-1]}"}
+        return {
+            "prompt": job.key,
+            "description": f"survey {re.findall(r'task[0-9a-f]{8}', request)[-1]}",
+        }
 
     bridge.exchange(Tool("Agent", arguments))
     bridge.see("🤖 survey")
@@ -61,7 +64,7 @@ def test_a_session_killed_from_outside_says_what_it_took_with_it(bridge):
     bridge.start(UNASKED)
     first = bridge.exchange(in_background(bridge.gate, "build"))
     bridge.see("⏳ background (1)")
-    next(each for each in bridge.engine_processes() if "stream-json" in each.cmdline()).terminate()
+    next(each for each in bridge.engine_processes() if each.name().startswith("claude")).terminate()
     notice = bridge.see("ended unexpectedly (terminated by SIGTERM / exit 143)")
     assert "1 background task was stopped: build" in notice.text
     bridge.see("1 stopped (session ended unexpectedly)")

@@ -138,6 +138,13 @@ def test_a_hook_that_takes_too_long_is_reported_lost():
     assert "1 background hook still running (Stop). Any feedback is lost." in run.text("notice")
 
 
+def test_a_hook_that_is_cancelled_with_its_turn_is_no_background_work():
+    run = at_work()
+    run.system("hook_started", hook_id="h", hook_event="PreToolUse")
+    run.tell(Cancel(runner="r"))
+    assert not run.messages("notice")
+
+
 def test_a_blocking_stop_hook_never_replaces_the_answer():
     run = at_work()
     run.read(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from actors.runner.engines.events import QuotaReported
 from actors.runner.engines.claude import limits
+from actors.runner.engines.events import QuotaReported
 from actors.runner.session.inputs import Exited
 from config.runs import AutoContinue, CostBudget, Progress, Watchdog
 from messages.background import LimitHit
@@ -39,7 +39,10 @@ def system(subtype, **fields):
             quota("allowed_warning", rateLimitType="five_hour", utilization=0.85, resetsAt=RESET),
             f"⚠️ 5h limit 85% used — resets {RESET_TIME}",
         ),
-        (quota("allowed_warning", rateLimitType="seven_day_opus"), "⚠️ Approaching 7-day Opus limit"),
+        (
+            quota("allowed_warning", rateLimitType="seven_day_opus"),
+            "⚠️ Approaching 7-day Opus limit",
+        ),
         (quota("allowed_warning", utilization=0.69), None),
         (quota("allowed", utilization=0.9), None),
         (quota("rejected", isUsingOverage=True), None),
@@ -129,7 +132,9 @@ def test_a_quota_warns_once_per_window():
 
 def test_every_window_of_a_report_is_passed_on():
     windows = {"five_hour": {"utilization": 0.5}, "seven_day": {"utilization": 0.25}}
-    assert set(limits.events(quota("allowed", rateLimitType="five_hour", unifiedWindows=windows))) == {
+    assert set(
+        limits.events(quota("allowed", rateLimitType="five_hour", unifiedWindows=windows))
+    ) == {
         QuotaReported(window="5h", percent=50),
         QuotaReported(window="7-day", percent=25),
     }
@@ -228,7 +233,13 @@ def test_an_engine_that_leaves_after_a_tool_is_resumed_up_to_the_limit():
 
 @pytest.mark.parametrize(
     ("enabled", "code", "before"),
-    [(False, 0, ()), (True, 1, ()), (True, 143, ()), (True, -9, ()), (True, 0, [Cancel(runner="r")])],
+    [
+        (False, 0, ()),
+        (True, 1, ()),
+        (True, 143, ()),
+        (True, -9, ()),
+        (True, 0, [Cancel(runner="r")]),
+    ],
 )
 def test_other_endings_are_not_resumed(enabled, code, before):
     run = at_work(auto_continue=AutoContinue(enabled=enabled))

@@ -222,7 +222,7 @@ class WakeupSet(Event):
 
 
 class HooksChanged(Event):
-    """The user's hooks that now run, by the event that ran each."""
+    """The user's hooks that run on after their turn, by the event that ran each."""
 
     running: tuple[str, ...]
     has_feedback: bool = False  # the one that ended is about to wake the agent

@@ -160,9 +160,9 @@ class Tasks(Part):
         for tracked in batch.running if batch else ():
             tracked.ended_at, tracked.verdict = session.now, "stopped"
         prompt = stopped[0].prompt if stopped else session.turns.latest
-        hooks = () if session.turns.current else self.hooks
-        if prompt and (stopped or hooks):
-            self._stopped = WorkStopped(prompt, reason, [t.task for t in stopped], hooks, exited)
+        if prompt and (stopped or self.hooks):
+            tasks = [each.task for each in stopped]
+            self._stopped = WorkStopped(prompt, reason, tasks, self.hooks, exited)
             session.tell(self._stopped)
         if batch:
             if stopped:

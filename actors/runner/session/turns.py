@@ -15,8 +15,7 @@ from actors.runner.engines.events import (
     Wrote,
 )
 from actors.runner.session import recovery
-from actors.runner.session.closing import KEEPER_REASONS, UNSEEN, signal_of
-from actors.runner.session.closing import STOPPED as STOPPED
+from actors.runner.session.closing import KEEPER_REASONS, STOPPED, UNSEEN, signal_of
 from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Happening, Logged, Part
 from actors.runner.session.rows import compaction

@@ -34,7 +34,7 @@ class Background:
         self._calls: dict[str, Json] = {}  # the open ones
         self._agents_calls: defaultdict[str, set[str]] = defaultdict(set)
         self._hooks: dict[str, str] = {}
-        self._async_hooks: set[str] = set()
+        self._async_hooks: dict[str, str] = {}  # those that have outlasted a turn
         self._next_turn = TurnStarted()
 
     def label(self, task_id: str) -> str:
@@ -52,7 +52,9 @@ class Background:
                 started, self._next_turn, self.is_in_turn = self._next_turn, TurnStarted(), True
                 yield started
             case {"type": "result"}:
-                self.is_in_turn, self._async_hooks = False, set(self._hooks)
+                self.is_in_turn, self._async_hooks = False, dict(self._hooks)
+                if self._hooks:
+                    yield HooksChanged(running=tuple(self._hooks.values()))
             case {"type": "command_lifecycle", "state": "started", "wakeup_source": source}:
                 self._next_turn = TurnStarted(waker="schedule")
                 if source == "loop_wakeup":
@@ -139,15 +141,15 @@ class Background:
             self._update(agent, is_in_tool=bool(self._agents_calls[agent]))
 
     def _hook(self, hook_id: str, line: Json) -> Iterator[Event]:
-        event, has_feedback = str(line.get("hook_event") or "hook"), False
         if line["subtype"] == "hook_started":
-            self._hooks[hook_id] = event
-        elif line["subtype"] == "hook_response" and self._hooks.pop(hook_id, None):
-            # Only one that outlasted its turn wakes the agent; the others block within theirs.
-            has_feedback = hook_id in self._async_hooks and line.get("exit_code") == BLOCKING_EXIT
-        if has_feedback:
-            self._next_turn = TurnStarted(waker="hook", cause=event)
-        yield HooksChanged(running=tuple(self._hooks.values()), has_feedback=has_feedback)
+            self._hooks[hook_id] = str(line.get("hook_event") or "hook")
+        if line["subtype"] != "hook_response":
+            return
+        self._hooks.pop(hook_id, None)
+        if event := self._async_hooks.pop(hook_id, None):
+            if has_feedback := line.get("exit_code") == BLOCKING_EXIT:
+                self._next_turn = TurnStarted(waker="hook", cause=event)
+            yield HooksChanged(running=tuple(self._async_hooks.values()), has_feedback=has_feedback)
 
     def _update(self, task_id: str, **changes: object) -> None:
         if task := self._tasks.get(task_id):

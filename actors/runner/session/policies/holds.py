@@ -1,6 +1,6 @@
 """How long background work, a wake-up or a hook keeps a resting session open."""
 
-from actors.runner.engines.events import HooksChanged, TasksChanged
+from actors.runner.engines.events import TasksChanged
 from actors.runner.session.approvals import Asking
 from actors.runner.session.closing import HOLD_LIMIT, HOOK_LIMIT, IDLE_LIMIT
 from actors.runner.session.inputs import Tick
@@ -16,12 +16,10 @@ LEEWAY = 60.0  # for the engine to act on a time that it has declared
 class Holds(Part):
     _rested_at = 0.0  # the end of the last turn or request
     _active_at = 0.0
-    _hooks_since = 0.0
-    _has_hooks = False
 
     def holds_open(self) -> bool:
         tasks = self.session.tasks
-        return bool(self.session.turns.latest and (tasks.hooks or tasks.wakes_at is not None))
+        return bool(tasks.hooks) or tasks.wakes_at is not None
 
     def due(self) -> float | None:
         session = self.session
@@ -39,9 +37,6 @@ class Holds(Part):
                     self._log_timer("deferred" if self.session.approvals.open else "armed")
             case TasksChanged():
                 self._active_at = now
-            case HooksChanged():
-                self._hooks_since = self._hooks_since if self._has_hooks else now
-                self._has_hooks = bool(news.running)
             case Tick():
                 self._active_at = max(self._active_at, min(news.written_at, now))
                 if (due := self.due()) is not None and due <= now:
@@ -78,10 +73,8 @@ class Holds(Part):
         return [end + LEEWAY for end in ends]
 
     def _hook_ends(self) -> list[float]:
-        if not (self.session.tasks.hooks and self.session.turns.latest):
-            return []
         limit = self.session.options.watchdog.async_hook_max_hold
-        return [max(self._hooks_since, self._rested_at) + limit]
+        return [self._rested_at + limit] if self.session.tasks.hooks else []
 
     def _log_timer(self, state: str) -> None:
         self.session.post(Logged(event=f"{self.session.options.engine}.post_result_idle.{state}"))

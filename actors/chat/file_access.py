@@ -27,6 +27,8 @@ def may_use_files(chat: Chat, given: Said | Tapped, what: str) -> bool:
 
 
 def may_transfer(chat: Chat, said: Said) -> bool:
+    if said.place.client:
+        raise RefusalError("file transfer is for Telegram; a terminal has the files at hand.")
     if not chat.config.telegram.files.enabled:
         raise RefusalError(FILES_ARE_OFF)
     return may_use_files(chat, said, "file transfer")

@@ -37,15 +37,17 @@ class Members:
         waiting = [self.folder]
         while waiting:
             prefix = fence.name_of(folder := waiting.pop())
-            for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-                name = os.path.normpath(f"{prefix}/{entry.name}")
-                if entry.is_symlink() or fence.refusal(name) or not os.access(entry, os.R_OK):
-                    self.left_out += 1
-                elif entry.is_dir():
-                    waiting.append(Path(entry))
-                elif entry.is_file():
-                    self._add(entry)
-                    yield
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    name = os.path.normpath(f"{prefix}/{entry.name}")
+                    if entry.is_symlink() or fence.refusal(name) or not os.access(entry, os.R_OK):
+                        self.left_out += 1
+                    elif entry.is_dir():
+                        waiting.append(Path(entry))
+                    elif entry.is_file():
+                        self._add(entry)
+                        yield
+        self.files.sort(key=str)
 
     def _add(self, entry: os.DirEntry[str]) -> None:
         self.files.append(Path(entry))

@@ -52,6 +52,10 @@ def test_replies(chat, command, reply):
     assert reply in chat.answer(command)
 
 
+def test_a_terminal_gets_no_files(chat):
+    assert "for Telegram" in chat.answer("/file get blob", place=Place(client="client:a"))
+
+
 def test_a_folder_is_zipped_without_denied_files(chat):
     chat.say("/file get src/")
     chat.work()

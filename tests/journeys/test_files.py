@@ -42,6 +42,9 @@ def test_an_upload_outlasts_an_outage_and_a_crash_but_not_a_refusal(bridge, tg):
     tg.faults.append(Fault("getFile", ApiError(400, "Bad Request: wrong file_id")))
     tg.say("", **document(tg, "gone.txt"))
     bridge.see("failed to download")
+    tg.faults.append(Fault("getFile", ApiError(500, "Internal Server Error"), 5))
+    tg.say("", **document(tg, "broken.txt"))
+    bridge.see("send it again")
     tg.faults += [Fault(call, ApiError(502, "Bad Gateway"), 999) for call in ("getFile", "getMe")]
     tg.say("", **document(tg, "a.txt"))
     notice = bridge.see("Downloading")

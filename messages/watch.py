@@ -5,11 +5,13 @@ from typing import Literal
 from config.runs import Watchdog
 from messages.base import WATCHDOG, Frozen, Signal
 from messages.content import Content
+from messages.incoming import Said
 from messages.runs import ToRunner
 
 PULSE = 30.0  # seconds between two reports of one silence
 MUTE_START = 60.0  # for an engine's first sign of life
 STALL = 300.0  # of silence, when nothing explains it
+ASK_AGAIN = 3.0  # seconds between two requests for room
 
 
 class OpenTool(Frozen):
@@ -84,3 +86,16 @@ class AskRoom(Signal):
 class RoomDecided(ToRunner, Signal):
     mark: str
     reason: str = ""  # why it must wait; with none, it may start
+
+
+class RoomUnwanted(Signal):
+    recipient = WATCHDOG
+    mark: str
+
+
+class AskHealth(Signal):
+    """It goes to the budget first, which adds today's cost."""
+
+    recipient = WATCHDOG
+    said: Said
+    cost: str = ""

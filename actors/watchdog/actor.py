@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from actors.guards.redaction import redact
 from actors.system import room
+from actors.system.clock import earliest
 from actors.system.logs import log
 from actors.system.shell import Shell
 from actors.watchdog import health
@@ -17,10 +18,11 @@ from messages.system import AskStatus, Status
 from messages.watch import PULSE, AskHealth, AskRoom, Judged, RoomUnwanted, Silent
 
 REVIEW_EVERY = 0.25  # seconds, while a prompt waits for room
+FOLLOW_SECONDS = 1.5 * PULSE  # a run that is not reported again has spoken or ended
 
 
 class Watchdog(Shell):
-    linger = 1.5 * PULSE
+    linger = 5.0
 
     def started(self) -> None:
         self._samplers: dict[str, Sampler] = {}
@@ -44,11 +46,15 @@ class Watchdog(Shell):
                 self._review(message, now)
 
     def due(self) -> float | None:
-        return self._review_at if self._door.waiting else None
+        stale = (sampler.sampled_at + FOLLOW_SECONDS for sampler in self._samplers.values())
+        return earliest([self._review_at if self._door.waiting else None, *stale])
 
     def tick(self) -> None:
-        self._review_at = time.time() + REVIEW_EVERY
-        self.post(AskStatus())
+        now, known = time.time(), self._samplers.items()
+        self._samplers = {mark: s for mark, s in known if now < s.sampled_at + FOLLOW_SECONDS}
+        if self._door.waiting and self._review_at <= now:
+            self._review_at = now + REVIEW_EVERY
+            self.post(AskStatus())
 
     def _review(self, status: Status, now: float) -> None:
         spools, busy = self.invocation.paths.spools, {run.runner for run in status.runs}
@@ -57,8 +63,6 @@ class Watchdog(Shell):
             self.post(message)
 
     def _look_at(self, silent: Silent, now: float) -> None:
-        recent = self._samplers.items()
-        self._samplers = {mark: s for mark, s in recent if now < s.sampled_at + 2 * PULSE}
         is_known = silent.mark in self._samplers
         sampler = self._samplers.setdefault(silent.mark, Sampler(silent.mark, self._clock_error))
         sample = sampler.take(now, silent.working_since)

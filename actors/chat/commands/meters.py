@@ -2,7 +2,7 @@
 
 from actors.chat import routing, runs
 from actors.chat.chat import Chat
-from actors.chat.commands.sessions import _taken_over
+from actors.chat.commands.sessions import taken_over
 from actors.chat.feature import Command, Feature, RefusalError, Tap
 from actors.chat.state import Offer
 from actors.system.store import keep_newest
@@ -79,7 +79,7 @@ def run_anyway(chat: Chat, tap: Tapped, offer_id: str) -> str:
     offer = chat.offers.get(offer_id, Offer(key=None))
     if not (offer.prompt and offer.key) or chat.now > offer.prompt.received_at + OFFER_SECONDS:
         return "This button has expired"
-    runs.start(chat, _taken_over(chat, tap, offer.prompt).but(id=offer_id, steer=False))
+    runs.start(chat, taken_over(chat, tap, offer.prompt).but(id=offer_id, steer=False))
     del chat.offers[offer_id]
     chat.post(Remove(key=offer.key, place=tap.place))
     return "Running once"

@@ -1,7 +1,24 @@
-"""Runs that start later. A chat keeps what they are, and the scheduler keeps their times."""
+"""Runs that nobody types. A chat keeps what its own are, and the scheduler keeps all the times."""
 
-from messages.base import SCHEDULER, Frozen, Message, Place, ToChat
-from messages.runs import Prompt
+from datetime import datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from config import cron
+from messages.base import SCHEDULER, AnyMessage, Frozen, Message, Place, Signal, ToChat
+from messages.runs import Prompt, SessionRef, ToRunner, TurnFinished
+
+LOOP_PREFIX = "ut_loop_"
+WAKE_UP_LIMIT = "⏰ Self-paced wake-up limit reached"
+
+
+def local_time(moment: float, timezone: str | None) -> datetime:
+    return datetime.fromtimestamp(moment, ZoneInfo(timezone) if timezone else None)
+
+
+def dated(moment: float, timezone: str | None) -> str:
+    local = local_time(moment, timezone)
+    return f"{local:%a} {local.day} {local:%b %H:%M} {timezone or local.astimezone().tzname()}"
 
 
 class RunLater(ToChat):
@@ -15,16 +32,43 @@ class RunLater(ToChat):
 
 
 class Timer(Frozen):
-    key: str  # such as `at:1a2b3c`
+    key: str  # `at:`, `cron:`, `loop:` or `webhook:`, and an id
     place: Place
-    at: float | None = None  # or else `cron`
+    at: float | None = None
     cron: str = ""
+    path: str = ""  # a webhook has this instead of a time
     timezone: str | None = None
     once: bool = False
     until: float | None = None
+    in_config: bool = False
     text: str = ""  # these three are for lists
     project: str | None = None
     engine: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.key.partition(":")[0]
+
+    @property
+    def when(self) -> str:
+        if not self.cron:
+            return f"POST {self.path}" if self.path else "once"
+        return f"{cron.in_words(self.cron)}{', once' * self.once}"
+
+
+class Schedule(Timer):
+    """A timer, and how it stands."""
+
+    next_at: float | None = None
+    fired_at: float | None = None
+    is_paused: bool = False
+    is_spent: bool = False
+
+    @property
+    def outlook(self) -> str:
+        if self.is_spent or self.is_paused:
+            return "spent" if self.is_spent else "paused"
+        return f"next {dated(self.next_at, self.timezone)}" if self.next_at else ""
 
 
 class SetTimer(Message):
@@ -32,12 +76,124 @@ class SetTimer(Message):
     timer: Timer
 
 
+class Rang(ToChat):
+    key: str
+    due_at: float
+    is_last: bool = False
+
+
+class TimerEnded(ToChat):
+    key: str
+    has_expired: bool = False  # or it was deleted
+
+
+class Manage(Message):
+    """Answered with `Listed`. Without a key, a pause or a resumption is of all triggers."""
+
+    recipient = SCHEDULER
+    verb: Literal["list", "fire", "pause", "resume", "delete"] = "list"
+    key: str | None = None  # or only the id, if that is unambiguous
+    payload: str = ""  # JSON, for a webhook that is fired
+    chat_id: int | None = None  # list only this chat's
+    context: AnyMessage | None = None  # comes back with the answer
+
+
 class DropTimer(Message):
     recipient = SCHEDULER
     key: str
 
 
-class Rang(ToChat):
-    key: str
-    due_at: float
-    is_last: bool = False
+class Listed(Signal):
+    schedules: tuple[Schedule, ...]
+    is_paused: bool  # all triggers are
+    key: str | None = None  # what was acted on
+    refusal: str | None = None
+    context: AnyMessage | None = None
+
+
+class TriggersChanged(ToChat):
+    """What a chat needs to know for /ping and its greeting."""
+
+    is_paused: bool = False
+    spent: tuple[str, ...] = ()
+
+
+class Triggered(ToChat):
+    """Start a new session, for a trigger in the config or for `untether send`."""
+
+    id: str
+    trigger: str
+    text: str
+    project: str | None = None
+    engine: str
+    permission_mode: str | None = None
+    model: str | None = None
+    reasoning: str | None = None
+    client: str | None = None  # the terminal that sent it
+
+
+class RequestDenied(ToChat):
+    """An unattended turn was denied something for the first time."""
+
+    trigger: str
+    engine: str
+    tool: str
+    key: str  # of the turn's final message
+
+
+class SendPrompt(Message):
+    recipient = SCHEDULER
+    id: str
+    text: str
+    project: str | None = None
+    engine: str | None = None
+
+
+class AskRun(ToChat):
+    """From a terminal that waits for a run, and has lost touch during a restart."""
+
+    id: str
+    client: str
+
+
+class SentRun(Message):
+    """How a prompt from `untether send` stands. Its terminal is told whenever that changes."""
+
+    id: str
+    place: Place
+    client: str
+    refusal: str | None = None
+    finished: TurnFinished | None = None
+
+
+class LoopRequest(ToChat):
+    """The agent waits for a `LoopAnswered`."""
+
+    runner: str
+    request_id: str
+
+
+class StartLoop(LoopRequest):
+    id: str
+    prompt: Prompt
+    cron: str
+    once: bool
+
+
+class StopLoop(LoopRequest):
+    id: str
+    session: SessionRef
+
+
+class LoopAnswered(ToRunner):
+    request_id: str
+    words: str  # for the agent
+    note: str = ""  # for the user
+
+
+class WakeUpLeft(ToChat):
+    """A process has ended before the wake-up that its agent had asked for."""
+
+    id: str
+    prompt: Prompt
+    at: float

@@ -7,14 +7,16 @@ import time
 from pathlib import Path
 from typing import NoReturn
 
+from actors.cli.readiness import notify
 from actors.system import launcher, logs
 from actors.system.base import NotRunningError
 from actors.system.client import Client
 from actors.system.logs import log
 from config.file import ConfigError
-from config.load import load, require_runnable
+from config.load import load_runnable
 from config.paths import Paths, config_path
 from config.settings import Config
+from config.targets import auto_denied
 from messages.base import Message, Place, short_id
 from messages.content import text
 from messages.screen import Show
@@ -67,6 +69,7 @@ class Daemon:
                         self._announce(self._client)
                     is_first = False
                     ending = self._wait(self._client)
+                    notify("RELOADING=1" if isinstance(ending, Restart) else "STOPPING=1")
                     end_engines = isinstance(ending, Stop) and ending.end_engines
                     launcher.wind_down(self._client, end_engines=end_engines)
                     return ending
@@ -78,6 +81,7 @@ class Daemon:
 
     def _announce(self, client: Client) -> None:
         client.post(Started(place=Place(chat_id=self._config.telegram.chat_id or 0)))
+        notify("READY=1")
         log.info("bridge.started", config=str(self._invocation.paths.config))
 
     def _wait(self, client: Client) -> Stop | Restart:
@@ -94,7 +98,7 @@ class Daemon:
 
     def _reload(self) -> str | None:
         try:
-            self._config = _runnable(self._invocation.paths.config, self._invocation.engine)
+            self._config = load_runnable(self._invocation.paths.config, self._invocation.engine)
         except ConfigError as problem:
             return str(problem)
         return None
@@ -103,14 +107,6 @@ class Daemon:
         self._signalled = Stop(end_engines=number == signal.SIGINT)
         if self._client:
             self._client.interrupt(self._signalled)
-
-
-def _runnable(path: Path, engine: str | None) -> Config:
-    config = load(path)
-    require_runnable(
-        config.model_copy(update={"default_engine": engine}) if engine else config, path
-    )
-    return config
 
 
 def _first_config(path: Path, engine: str | None, *, onboard: bool) -> Config:
@@ -123,12 +119,14 @@ def _first_config(path: Path, engine: str | None, *, onboard: bool) -> Config:
         from actors.cli import wizard
 
         wizard.run(path, offer_chat=not onboard)
-    return _runnable(path, engine)
+    return load_runnable(path, engine)
 
 
 def _warn(config: Config) -> None:
     for problem in config.problems.values():
         log.error("config.problem", detail=problem)
+    for trigger, line in auto_denied(config):
+        log.warning("triggers.commands_denied", trigger=trigger, fix=f"add {line}")
     if not config.telegram.allowed_user_ids:
         log.warning("security.allow_any_user", detail="anyone in the bot's chats can run code here")
     if any(table.dangerously_skip_permissions for table in config.engines.values()):

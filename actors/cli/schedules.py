@@ -1,0 +1,54 @@
+"""`untether triggers`."""
+
+import json
+from typing import Literal
+
+from actors.cli.control import PATIENCE, connected
+from actors.cli.printing import printable
+from config.file import ConfigError
+from messages.phrases import clipped
+from messages.schedules import Listed, Manage
+
+DONE = {"fire": "fired", "pause": "paused", "resume": "resumed", "delete": "deleted"}
+
+
+def show(*, as_json: bool) -> None:
+    listed = _ask(Manage())
+    if as_json:
+        entries = [
+            {"id": each.key.partition(":")[2], "kind": each.kind} | each.model_dump(mode="json")
+            for each in listed.schedules
+        ]
+        print(json.dumps({"paused": listed.is_paused, "triggers": entries}))
+        return
+    rows = [
+        (each.key, each.when, each.outlook, clipped(each.text, 40)) for each in listed.schedules
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    print(printable(table) or "no triggers or schedules")
+    if listed.is_paused:
+        print("all triggers are paused; undo that with `untether triggers resume`")
+
+
+def change(
+    verb: Literal["fire", "pause", "resume", "delete"],
+    key: str | None,
+    payload: str = "",
+    *,
+    as_json: bool,
+) -> None:
+    if key == "":  # an unset shell variable must not mean all of them
+        raise ConfigError("the id is empty")
+    key = _ask(Manage(verb=verb, key=key, payload=payload)).key
+    report = json.dumps({"key": key, "result": DONE[verb]})
+    print(report if as_json else f"{DONE[verb]} {key or 'all triggers'}")
+
+
+def _ask(request: Manage) -> Listed:
+    with connected() as client:
+        client.post(request)
+        listed = client.expect(Listed, PATIENCE)
+    if listed.refusal:
+        raise ConfigError(listed.refusal)
+    return listed

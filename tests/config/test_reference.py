@@ -1,9 +1,18 @@
+import re
+
 from config.load import INERT_KEYS
 from tests.support import reference
 
 
 def test_the_reference_is_current():
     assert reference.PAGE.read_text() == reference.page(), "run python -m tests.support.reference"
+
+
+def test_every_key_is_described():
+    assert (
+        re.findall(r"(?m)^\| `(\w+)` .*\|  \|$", reference.page().partition(reference.MARK)[2])
+        == []
+    )
 
 
 def test_the_page_on_switching_lists_the_keys_that_do_nothing():

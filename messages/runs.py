@@ -239,6 +239,7 @@ class TurnFinished(ToChat):
     began_at: float | None = None  # None if it had no turn of its own
     answer: str = ""
     key: str | None = None  # of its final message
+    edited: tuple[str, ...] | None = None  # all that it may have changed; None if that is unknown
 
 
 class ModelChoice(Frozen):

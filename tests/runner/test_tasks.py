@@ -144,6 +144,14 @@ def test_short_reports_fold_and_the_last_is_pushed_to_its_own_prompt():
     assert len(run.messages("tasks")) == 1
 
 
+def test_a_wake_turn_right_after_the_answer_folds_too():
+    run = at_work()
+    run.launch("log", "Monitor")
+    run.answer()
+    run.wake("A line came.")
+    assert rows(run) == ["⏳ background (1)", "📡 log · 0s", "   ↳ A line came."]
+
+
 def use(*names):
     def act(run):
         for number, name in enumerate(names):
@@ -303,3 +311,14 @@ def test_planning_waits_for_the_agents_that_carry_the_plan_out():
     assert "⚠️ Not re-planned" in run.text("final") and not run.controls("set_permission_mode")
     run.finish("builder")
     assert [each["mode"] for each in run.controls("set_permission_mode")] == ["plan"]
+
+
+def test_a_turn_names_its_edits_unless_other_work_may_have_made_more():
+    run = waiting_for()
+    for launches, edited in ((False, ("a.py",)), (True, None), (False, None)):
+        run.begin()
+        run.call("Write", file_path="a.py", content="")
+        if launches:
+            run.launch("build")
+        run.answer()
+        assert run.sent(TurnFinished)[-1].edited == edited

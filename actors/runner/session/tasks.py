@@ -78,6 +78,13 @@ class Tasks(Part):
             case Exited() if self._stopped:
                 session.tell(replace(self._stopped, exited=news))
 
+    def show(self) -> None:
+        """Send the status message now, if it is about to be sent."""
+        is_due, self._show_at, batch = self._show_at is not None, None, self.batch
+        if is_due and batch and batch.running:
+            batch.is_shown = batch.prompt.options.progress.show_background_tasks
+            self.changed(batch)
+
     def changed(self, batch: Batch) -> None:
         self.session.tell(BatchChanged(batch))
 
@@ -137,12 +144,9 @@ class Tasks(Part):
             self._show_at = self.session.now + STATUS_DELAY
 
     def _tick(self) -> None:
-        now, batch = self.session.now, self.batch
+        now = self.session.now
         if self._show_at is not None and self._show_at <= now:
-            self._show_at = None
-            if batch and batch.running and batch.prompt.options.progress.show_background_tasks:
-                batch.is_shown = True
-                self.changed(batch)
+            self.show()
         if (due := self.due()) is not None and due <= now:
             self._settle()
 

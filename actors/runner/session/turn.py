@@ -7,6 +7,7 @@ from actors.runner.engines.events import Action, Waker
 from actors.runner.session.part import Happening
 from messages.runs import Outcome, Prompt, Usage
 
+HARMLESS = ("read", "search", "web", "note")
 KEPT_ROWS = 50  # the most that `max_actions` can show; rows that are still open stay too
 
 
@@ -43,6 +44,15 @@ class Turn:
     cost_mark: str = ""  # how it stands against a budget
     is_cost_estimated: bool = False
     version: int = 0  # grows whenever it would look different
+
+    @property
+    def edited(self) -> tuple[str, ...] | None:
+        """The files that it may have changed. None if it did something that may change any."""
+        actions = [row.action for row in self.rows.values()]
+        is_known = all(action.kind in HARMLESS or action.changes for action in actions)
+        if not is_known or len(actions) < self.steps:
+            return None
+        return tuple(change.path for action in actions for change in action.changes)
 
     def continuation(self) -> Prompt:
         fresh = {"images": (), "steer": False, "notes": (), "retries": 0}

@@ -206,7 +206,10 @@ class Turns(Part):
         turn = ended.turn
         self._wakes.place(ended)
         key = ended.key if ended.is_shown else None
-        facts = {"began_at": turn.began_at, "answer": ended.answer, "key": key}
+        # Its rows show neither what background work did, nor what came before a retry.
+        is_alone = turn.cause is None and not self.session.tasks.batch and not turn.prompt.retries
+        edited = turn.edited if is_alone else None
+        facts = {"began_at": turn.began_at, "answer": ended.answer, "key": key, "edited": edited}
         self.session.post(self.finished(turn.prompt, ended.outcome).but(turn_id=turn.id, **facts))
 
     def finished(self, prompt: Prompt, outcome: Outcome) -> TurnFinished:

@@ -63,6 +63,7 @@ class Wakes:
             if batch and not batch.running and not any(map(_is_news, batch.ended)):
                 batch.has_pushed = True  # this answer has told of them
             return
+        tasks.show()
         about, self._about = self._about, []
         first_reports = [t for t in about if t.ended_at is not None and not t.is_reported]
         if ended.is_shown and batch and self._may_fold(ended, batch, first_reports):

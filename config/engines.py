@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from config.file import ConfigError
 from config.table import Table, UnknownKeyError, checked
@@ -36,7 +35,7 @@ class EngineSettings(Table):
     """The provider of Pi's model."""
     skip_trust: bool = False
     """Gemini CLI trusts every folder."""
-    mode: Literal["deep", "free", "rush", "smart"] | None = None
+    mode: str | None = None
     """Amp's mode, which picks its model."""
     dangerously_allow_all: bool = False
     """Amp skips its own permission rules."""
@@ -264,7 +263,7 @@ GEMINI = Engine(
     tested_version="0.72.0",
     starts_slowly=True,
     startup_files=(
-        *("GEMINI.md", ".env", ".gemini/settings.json"),
+        *("GEMINI.md", ".env", ".gemini/settings.json", "~/.gemini/oauth_creds.json"),
         *(f"~/.gemini/{name}" for name in ("GEMINI.md", ".env", "settings.json")),
     ),
     is_deprecated=True,

@@ -23,6 +23,7 @@ class Process:
         own = {*launch.variables, *environment.own_variables(options.info, options.folder)}
         variables = environment.allowed(os.environ, options.security, own)
         given = {**launch.defaults, **variables, **launch.environment}
+        given |= {name: amend(variables.get(name, "")) for name, amend in launch.amendments.items()}
         given |= {"UNTETHER_SESSION": "1", tree.MARK: self._mark}
         self.spool.launch(launch, {k: v for k, v in given.items() if v is not None}, options.folder)
         self.is_started = True

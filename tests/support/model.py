@@ -117,7 +117,9 @@ class Model(Server):
         if not wire:
             return request.respond({}, 404)
         body = json.loads(request.body or "{}")
-        reply = self._reply(json.dumps(body)) if body.get("tools") else Reply([Say(UNPROMPTED)])
+        # One with no tools is a side request, as for a title. Codex may list them in its input.
+        has_tools = any(holder.get("tools") for holder in (body, *body.get("input", ())))
+        reply = self._reply(json.dumps(body)) if has_tools else Reply([Say(UNPROMPTED)])
         if failure := next((step for step in reply.steps if isinstance(step, Fail)), None):
             error = {"type": "api_error", "message": f"scripted {failure.status}"}
             return request.respond({"type": "error", "error": error}, failure.status)

@@ -18,7 +18,7 @@ from messages.runs import Image, Usage
 
 # It may hold its result back until its input ends, so that ends after the prompt.
 ONE_LINE = ("sh", "-c", 'head -n 1 | "$0" "$@"')
-PROTOCOL = ("--execute", "--stream-json", "--stream-json-input")
+PROTOCOL = ("--execute", "--stream-json", "--stream-json-input", "--no-archive-after-execute")
 CANNOT_ASK = (
     "Amp cannot ask for approval, so it does not run in `{}` mode. Work in a project, or set "
     'engines.amp.permission_mode = "edit" to leave it to its own rules.'
@@ -46,7 +46,7 @@ class Amp(Dialect):
         if session.start != "plain":  # its latest thread may be any project's
             raise UnsupportedError("Amp cannot do that. Pick a thread with /threads.")
         flags = ["threads", "continue", session.id] if session.id else []
-        flags += [*PROTOCOL, *(["--mode", options.table.mode] if options.table.mode else [])]
+        flags += [*PROTOCOL, *([f"--mode={options.table.mode}"] if options.table.mode else [])]
         flags += ["--dangerously-allow-all"] if options.mode == "full" else []
         return Launch(command=(*ONE_LINE, options.info.program, *flags))
 
@@ -55,6 +55,12 @@ class Amp(Dialect):
             self.emit(Warned(text="Amp takes no images, so it saw none"))
         content = [{"type": "text", "text": text}]
         self.write({"type": "user", "message": {"role": "user", "content": content}})
+
+    def read(self, line: str) -> None:
+        if line.startswith("No API key found"):  # it would take the prompt for a sign-in code
+            self.emit(TurnEnded(error="Amp is not logged in."))
+        else:
+            super().read(line)
 
     def decode(self, message: Json) -> None:
         match message:

@@ -9,7 +9,7 @@ answered its handshake.
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -30,6 +30,7 @@ class Launch:
     command: tuple[str, ...]  # never with a prompt or a secret: anyone can read it
     environment: Mapping[str, str | None] = field(default_factory=dict)  # None withholds
     defaults: Mapping[str, str] = field(default_factory=dict)  # unless the user has set them
+    amendments: Mapping[str, Callable[[str], str]] = field(default_factory=dict)  # of the user's
     variables: tuple[str, ...] = ()  # to pass on beyond the allowlist; `X_*` is a prefix
     files: Mapping[str, str] = field(default_factory=dict)
 

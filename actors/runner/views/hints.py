@@ -4,7 +4,7 @@ import re
 
 from config.engines import Engine
 
-SIGN_IN = "Sign in again: run `{login}` on the bridge's machine. The session is kept."
+SIGN_IN = "Sign in again: run {login} on the bridge's machine. The session is kept."
 TEMPORARY = "The provider has a temporary problem. The session is kept; try again shortly."
 NEW_SESSION = "Start a fresh session with /new."
 # The first that matches wins.
@@ -17,12 +17,16 @@ HINTS = {
     r"' for '--|a value is required for '--|unexpected argument '-|unknown option '-": (
         "{title} does not accept an option. Check `extra_args`, then update it and the bridge."
     ),
-    r"(version|client|cli)\b.{0,40}no longer supported": "Update it with `{install}`.",
+    r"(version|client|cli)\b.{0,40}no longer supported": "Update it{by_install}.",
     r"access token could not be refreshed|log out and sign in again|not logged in"
     r"|please run /login|oauth token (has )?(expired|been revoked)|amp login": SIGN_IN,
+    r"no api key found for|no models available": SIGN_IN,
+    r"method not found|unrecognized subcommand|unknown arguments?: acp|unknown variant `": (
+        "{title} may be too old for the bridge. Update it{by_install}."
+    ),
     r"authentication_(error|failed)|invalid[_ ]api[_ ]key|api_key_invalid|invalid x-api-key"
     r"|(api error|status|http):? 401\b|^401\b": (
-        "The provider rejected the credentials. Check the API key, or run `{login}`."
+        "The provider rejected the credentials. Check the API key, or run {login}."
     ),
     r"(anthropic|openai|google|gemini)[_ ]api[_ ]key.{0,40}(not set|missing|required)"
     r"|(missing|set|no) .{0,30}(anthropic|openai|google|gemini)_api_key": (
@@ -75,6 +79,9 @@ def hint_for(error: str, engine: Engine) -> str | None:
     hint = next(
         (hint for sign, hint in HINTS.items() if re.search(sign, error[-5000:], re.I)), None
     )
+    by_chat = f" (or send /auth {engine.name})" if engine.device_login else ""
     return hint and hint.format(
-        title=engine.title, login=engine.login or engine.program, install=engine.install
+        title=engine.title,
+        login=f"`{engine.login or engine.program}`{by_chat}",
+        by_install=engine.install and f" with `{engine.install}`",
     )

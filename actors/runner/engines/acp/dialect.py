@@ -41,7 +41,7 @@ class Acp(Opening):
         self._begin()
 
     def _begin(self) -> None:
-        self.tools: dict[str, Json] = {}  # those that are running, by id
+        self._tools: dict[str, Json] = {}  # those that are running, by id
         self._steers: list[str] = []
         self._answers: list[str] = []
         self._words: list[str] = []  # of the latest message
@@ -72,7 +72,7 @@ class Acp(Opening):
         self.call(
             "session/prompt",
             {"sessionId": self.session_id, "prompt": blocks},
-            lambda result: self._replied(given.id, self.stop_error(result), result),
+            lambda result: self._replied(given.id, STOPS.get(result["stopReason"]), result),
             lambda error: self._replied(given.id, self.explain(error), {}),
         )
 
@@ -95,7 +95,7 @@ class Acp(Opening):
         if method != "session/request_permission":
             return False
         key, call = str(request_id), params["toolCall"]
-        known = self.tools.get(call["toolCallId"], {})
+        known = self._tools.get(call["toolCallId"], {})
         agent = "" if params["sessionId"] == self.session_id else "subagent"
         asked = calls.approval(key, known | call, agent)
         choices = {option["kind"]: option["optionId"] for option in params["options"]}
@@ -140,9 +140,6 @@ class Acp(Opening):
         self._words.append(words)
         self.emit(Wrote(text=words, is_new=is_new))
 
-    def stop_error(self, result: Json) -> str | None:
-        return STOPS.get(result["stopReason"])
-
     def turn_usage(self, result: Json) -> Usage:
         """Cost is the session's, so that of a resumed session's first turn is unknown."""
         tokens, before = result.get("usage") or {}, self._cost_before
@@ -157,8 +154,8 @@ class Acp(Opening):
         )
 
     def _tool(self, key: str, update: Json) -> None:
-        known = self.tools.get(key)
-        self.tools[key] = call = (known or {}) | {k: v for k, v in update.items() if v is not None}
+        known = self._tools.get(key)
+        self._tools[key] = call = (known or {}) | {k: v for k, v in update.items() if v is not None}
         action = calls.action(call)
         is_over = call.get("status") in ("completed", "failed")
         if not known:
@@ -166,7 +163,7 @@ class Acp(Opening):
         if not known or (action != calls.action(known) and not is_over):
             self.emit(action)
         if is_over:
-            self.emit(calls.ending(self.tools.pop(key)))
+            self.emit(calls.ending(self._tools.pop(key)))
             if call["status"] == "completed" and not self.is_made_to_ask:
                 self._check_it_asked(action)
 

@@ -10,6 +10,8 @@ from messages.runs import SessionRef
 # Over ACP it neither lists its sessions nor tells the id of the one that it loads as `latest`.
 LIST_FIRST = ("sh", "-c", '"$0" --list-sessions </dev/null; exec "$0" "$@"')
 LISTED = re.compile(r"\s*\d+\. .*\[([0-9a-f-]{36})\]\s*")
+SIGN_IN_PROMPT = "URL to authorize the application"
+SIGNED_OUT = "Gemini CLI is not logged in."
 MODE_NOTICE = re.compile(r"\[MODE_UPDATE\] (\w+)")
 RETRY = re.compile(r"(?s)\[Retry (\d+)/(\d+)\](.*)Retrying in (\d+)s")
 
@@ -19,6 +21,7 @@ class Gemini(Acp):
     is_made_to_ask = True
 
     _latest: str | None = None
+    _is_signed_out = False
 
     def launch(self) -> Launch:
         if self.session.start == "fork":
@@ -27,7 +30,7 @@ class Gemini(Acp):
         trust = ["--skip-trust"] if self.options.table.skip_trust else []
         return Launch(
             command=(*listing, self.options.info.program, "--acp", *trust),
-            # One process instead of two, and no waiting for a sign-in that nobody sees.
+            # One process instead of two, and a sign-in that shows in its output.
             environment={"GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"},
         )
 
@@ -39,11 +42,17 @@ class Gemini(Acp):
         return session.start == "plain" and super().adopt(session)
 
     def open(self) -> None:
-        self.load(self._latest if self.session.start == "latest" else self.session.id)
+        if self._is_signed_out:
+            self.fail(SIGNED_OUT)
+        else:
+            self.load(self._latest if self.session.start == "latest" else self.session.id)
 
     def read(self, line: str) -> None:
         if listed := LISTED.fullmatch(line):
             self._latest = listed[1]  # the newest comes last
+        elif SIGN_IN_PROMPT in line and not self.is_open:  # it would wait for a code for ever
+            self._is_signed_out = True
+            self.fail(SIGNED_OUT)
         else:
             super().read(line)
 
@@ -61,9 +70,3 @@ class Gemini(Acp):
                 self.emit(Retrying(attempt=attempt, attempts=attempts, delay=delay, error=cause))
             case _:
                 super().notified(method, params)
-
-    def stop_error(self, result: Json) -> str | None:
-        """When it is terminated it may still report `end_turn`."""
-        is_cut_short = any(call.get("status") != "failed" for call in self.tools.values())
-        ended = "Gemini CLI stopped while a tool was running." if is_cut_short else None
-        return super().stop_error(result) or ended

@@ -25,6 +25,12 @@ function tightened(permission, tools, inherited = {}) {
     delete all[tool];
     all[tool] = rules;
   }
+  for (const [name, rules] of Object.entries(all)) {
+    if (rules === "deny" && name !== "*") {
+      delete all[name];
+      all[name] = rules; // such as one tool of an MCP server, which must follow that server's rule
+    }
+  }
   return all;
 }
 

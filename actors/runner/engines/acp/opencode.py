@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from actors.runner.engines import tally
 from actors.runner.engines.acp.dialect import Acp
-from actors.runner.engines.dialect import SPOOL, Abilities, Json, Launch
+from actors.runner.engines.dialect import MALFORMED, SPOOL, Abilities, Json, Launch
 from actors.runner.engines.events import Compacted, Compacting, Retrying
 from actors.runner.engines.rpc import Input
 from messages.runs import Options, Usage
@@ -14,7 +14,7 @@ from messages.runs import Options, Usage
 PLUGIN = files(__package__).joinpath("opencode.js").read_text(encoding="utf-8")
 UNGUARDED = (
     "OpenCode did not load the bridge's plugin, so it would act without asking. Unset "
-    'OPENCODE_PURE, or set engines.opencode.permission_mode = "full".'
+    "OPENCODE_PURE, and make sure that OPENCODE_CONFIG_CONTENT, if set, is plain JSON."
 )
 
 
@@ -40,8 +40,8 @@ class OpenCode(Acp):
                 # It always serves its whole API on a port, by default to anyone.
                 "OPENCODE_SERVER_PASSWORD": hashlib.sha256(self.seed.encode()).hexdigest(),
                 "UNTETHER_MODE": self.options.mode,
-                "OPENCODE_CONFIG_CONTENT": json.dumps({"plugin": [f"{SPOOL}/plugin.js"]}),
             },
+            amendments={"OPENCODE_CONFIG_CONTENT": _with_plugin},
             files={"plugin.js": PLUGIN},
         )
 
@@ -86,3 +86,11 @@ class OpenCode(Acp):
         """The result counts only the last request to the model."""
         usage, self._usage, self._is_compacting = self._usage, Usage(), False
         return usage if usage.model_calls else super().turn_usage(result)
+
+
+def _with_plugin(users_own: str) -> str:
+    try:
+        config = json.loads(users_own or "{}")
+        return json.dumps(config | {"plugin": [*config.get("plugin", ()), f"{SPOOL}/plugin.js"]})
+    except MALFORMED:
+        return users_own  # which ends in UNGUARDED

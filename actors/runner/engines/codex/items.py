@@ -84,9 +84,7 @@ def notices(method: str, params: Json) -> Iterator[Event]:
         case "error", {"willRetry": True, "error": error}:
             counts = re.search(r"(\d+)/(\d+)", error["message"])
             attempt, attempts = map(int, counts.groups()) if counts else (None, None)
-            # A 401 is left unnamed: Codex may yet refresh its token.
-            status = None if (status := _status(error)) == 401 else status
-            cause = error.get("additionalDetails") or ""
+            status, cause = _status(error), error.get("additionalDetails") or ""
             yield Retrying(attempt=attempt, attempts=attempts, status=status, error=cause)
         case "turn/plan/updated", {"plan": steps, "turnId": turn}:
             done = sum(step["status"] == "completed" for step in steps)

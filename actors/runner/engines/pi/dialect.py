@@ -5,6 +5,7 @@ rewrite the user's defaults.
 """
 
 import json
+import re
 from importlib.resources import files
 
 from actors.runner.engines import tally
@@ -28,6 +29,7 @@ from actors.runner.engines.pi import output
 from messages.runs import Catalogue, Image, Options, SessionRef, Usage
 
 EXTENSION = files(__package__).joinpath("extension.js").read_text(encoding="utf-8")
+UUID = re.compile(r"[0-9a-f-]{36}")
 DIALOGS = ("select", "confirm", "input", "editor")
 ELSEWHERE = "This Pi session belongs to another folder. Name its project first, or send /new."
 
@@ -67,7 +69,7 @@ class Pi(Dialect):
         }
         flags = [word for flag, value in valued.items() if value for word in (flag, value)]
         flags += ["--continue"] if session.start == "latest" else []
-        self.write({"id": "opening", "type": "get_state"})
+        self._ask_which_session()
         self.write({"type": "get_available_models"})
         self.write({"type": "get_commands"})
         return Launch(
@@ -94,6 +96,17 @@ class Pi(Dialect):
             self.write({"id": prompt_id, **command})
         else:
             self._held.append({"id": prompt_id, **command})
+
+    def adopt(self, session: SessionRef) -> bool:
+        if session.start != "plain" or not (session.id is None or UUID.fullmatch(session.id)):
+            return False
+        self.session = session
+        if session.id:
+            self._held = []
+            self.write(
+                {"id": "resume", "type": "prompt", "message": f"/{output.RESUME} {session.id}"}
+            )
+        return True
 
     def reconfigure(self, options: Options) -> bool:
         return (options.model, options.reasoning) == (self.options.model, self.options.reasoning)
@@ -163,18 +176,25 @@ class Pi(Dialect):
 
     def _response(self, response: Json) -> None:
         match response:
-            case {"id": "opening", "data": state}:
+            case {"id": "resume"}:
+                self._ask_which_session()
+            case {"id": key, "data": state} if key == f"opening {self.session.id}":
                 self._opened(state)
             case {"id": "check", "data": state}:
                 self._checked(state)
             case {"command": "prompt" | "compact", "id": key} if key in self._unread:
                 self._accepted(key, response)
             case {"command": "get_available_models", "data": {"models": listed}}:
-                self._catalogue = self._catalogue.but(models=output.models(listed))
+                self._offer(models=output.models(listed))
             case {"command": "get_commands", "data": {"commands": listed}}:
-                self.emit(
-                    Described(catalogue=self._catalogue.but(commands=output.commands(listed)))
-                )
+                self._offer(commands=output.commands(listed))
+
+    def _offer(self, **lists: object) -> None:
+        self._catalogue = self._catalogue.but(**lists)
+        self.emit(Described(catalogue=self._catalogue))
+
+    def _ask_which_session(self) -> None:
+        self.write({"id": f"opening {self.session.id}", "type": "get_state"})
 
     def _opened(self, state: Json) -> None:
         if self.session.id and not state["messageCount"]:  # an unknown path opens an empty one

@@ -1,5 +1,5 @@
 // Pi has no approvals of its own. This brings every call that could change something to the bridge.
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 
@@ -25,6 +25,15 @@ export default (pi) => {
     // Without the signal, an abort would wait for the answer.
     const answer = await ctx.ui.input("untether:approval", call, { signal: ctx.signal });
     if (answer !== "allow") return { block: true, reason: answer || "Denied" };
+  });
+
+  // For a process that was started ahead of time. Pi's own command needs the file's path.
+  pi.registerCommand("untether-resume", {
+    handler: async (id, ctx) => {
+      const folder = ctx.sessionManager.getSessionDir();
+      const file = readdirSync(folder).find((name) => name.endsWith(`_${id}.jsonl`));
+      if (file) await ctx.switchSession(join(folder, file));
+    },
   });
 
   // Pi prints the whole message twice with every few letters, so a long one would fill the disk.

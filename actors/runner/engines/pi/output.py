@@ -27,6 +27,7 @@ TOOLS: dict[str, tuple[ActionKind, str]] = {
     "grep": ("search", "pattern"),
     "find": ("search", "pattern"),
 }
+RESUME = "untether-resume"  # a command of our extension
 YES, NO = "Yes", "No"
 COMPACT = EngineCommand(name="compact", description="summarise the conversation to free context")
 
@@ -114,4 +115,4 @@ def commands(listed: Any) -> tuple[EngineCommand, ...]:
     own = (
         EngineCommand(name=c["name"], description=c.get("description", "")[:200]) for c in listed
     )
-    return COMPACT, *own
+    return COMPACT, *(command for command in own if command.name != RESUME)

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from actors.runner.engines.table import dialect_for
+from actors.system import environment
 from config.engines import BUILT_IN, EngineSettings, describe
 from messages.runs import Options
 
@@ -40,6 +41,11 @@ def table():
 
 def test_the_table_says_what_the_dialects_declare():
     assert TABLE.search(PAGE.read_text())[0] == table()
+
+
+def test_the_page_lists_the_whole_allowlist():
+    listed = set(PAGE.read_text().split())
+    assert listed >= {*environment.NAMES, *(f"{prefix}*" for prefix in environment.PREFIXES)}
 
 
 if __name__ == "__main__":

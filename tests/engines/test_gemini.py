@@ -1,8 +1,8 @@
 import json
 
 from actors.runner.engines.events import Warned, Wrote
-from config.engines import EngineSettings
 from actors.runner.session.inputs import Exited
+from config.engines import EngineSettings
 from messages.runs import TurnFinished
 from messages.system import WindDown
 from tests.support.model import bash, write
@@ -68,8 +68,9 @@ def test_signed_out_it_does_not_wait_for_a_browser(live, bridge):
     assert run.finish().outcome == "error" and "run `gemini`" in run.text("final")
 
 
-def test_an_unknown_agent_that_does_not_ask_is_pointed_out(live):
+def test_an_unknown_agent_that_does_not_ask_is_pointed_out(live, bridge):
+    bridge.env["OPENCODE_SERVER_PASSWORD"] = "dummy"
     command = ("opencode", "acp", "--hostname", "127.0.0.1")
-    run = live("other", mode="ask", table=EngineSettings(command=command))
+    run = live("other", mode="ask", table=EngineSettings(command=command, env_vars=("OPENCODE_*",)))
     run.exchange(bash("true"))
     assert "acted without asking" in run.events(Warned)[0].text

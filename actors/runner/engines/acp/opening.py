@@ -176,4 +176,6 @@ class Opening(RpcDialect):
     def _adjusted(self, setting: Setting, value: str, rest: tuple[str, ...], reply: Json) -> None:
         setting.current = value
         self.learn(reply)
+        if rest == ("thought_level",) and (level := self.settings.get("thought_level")):
+            self._defaults["thought_level"] = level.current  # each model has its own
         self._adjust(*rest)

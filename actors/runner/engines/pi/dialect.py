@@ -169,7 +169,7 @@ class Pi(Dialect):
                 self._is_recovering = bool(message.get("willRetry"))
                 self.emit(output.compaction(message))
                 self._check_if_over()
-            case {"type": "agent_end"} if not self._error and not self._unread:
+            case {"type": "agent_end"} if not self._error:
                 self._end()
             case {"type": "agent_end"}:  # a retry would be announced before the reply to this
                 self._check_if_over()
@@ -266,3 +266,5 @@ class Pi(Dialect):
         self.end_turn(ended.but(prompt_ids=tuple(self._read)))
         self._asked, self._read = {}, []
         self._said, self._error, self._usage = "", "", Usage()
+        if self._unread:
+            self._check_if_over()

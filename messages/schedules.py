@@ -166,21 +166,18 @@ class SentRun(Message):
     finished: TurnFinished | None = None
 
 
-class LoopRequest(ToChat):
+class StartLoop(ToChat):
     """The agent waits for a `LoopAnswered`."""
 
     runner: str
     request_id: str
-
-
-class StartLoop(LoopRequest):
     id: str
     prompt: Prompt
     cron: str
     once: bool
 
 
-class StopLoop(LoopRequest):
+class StopLoop(ToChat):
     id: str
     session: SessionRef
 

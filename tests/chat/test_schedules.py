@@ -170,8 +170,7 @@ def test_a_bad_schedule_is_explained_to_the_agent(chat, earlier):
 def test_only_its_own_session_stops_a_loop(chat, earlier):
     start_loop(chat, earlier)
     for session, is_left in ((earlier.session.but(id="s2"), True), (earlier.session, False)):
-        request = {"place": PRIVATE, "runner": session.runner, "request_id": "r"}
-        chat.receive(StopLoop(id="ut_loop_1", session=session, **request))
+        chat.receive(StopLoop(id="ut_loop_1", session=session, place=PRIVATE))
         assert bool(chat.desk.timetable.due()) is is_left
 
 

@@ -79,7 +79,9 @@ def test_the_chat_answers_for_loops():
     run.tell(reply, reply)
     assert sum("Taken" in line and "deny" in line for line in run.written) == 1
     assert schedule(run, "CronDelete", id="its-own") == {}
-    assert schedule(run, "CronDelete", id=start.id) is None and run.sent(StopLoop)
+    call = {"type": "tool_use", "id": "t", "name": "CronDelete", "input": {"id": start.id}}
+    run.read({"type": "assistant", "message": {"content": [call]}})
+    assert [stop.id for stop in run.sent(StopLoop)] == [start.id]
 
 
 @pytest.mark.parametrize(

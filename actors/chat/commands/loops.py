@@ -12,7 +12,6 @@ from messages.phrases import clipped, counted
 from messages.schedules import (
     WAKE_UP_LIMIT,
     LoopAnswered,
-    LoopRequest,
     Rang,
     StartLoop,
     StopLoop,
@@ -51,7 +50,7 @@ def start(chat: Chat, asked: StartLoop) -> None:
     words = (
         f"Scheduled as {asked.id}. The bridge runs this job in your place, {times} within "
         f"{seconds / HOUR:g} hours, so this is a success: do not try again. CronList will not "
-        "show it, and CronDelete with that id stops it."
+        "show it. CronDelete with that id stops it, even though it reports no such job."
     )
     _answer(chat, asked, words, f"🔁 Loop scheduled: {timer.when if asked.once else when}")
 
@@ -60,9 +59,7 @@ def stop(chat: Chat, asked: StopLoop) -> None:
     plan = later.plans(chat).get(key := f"loop:{asked.id}")
     if plan and plan.prompt.session.runner == asked.session.runner:
         later.drop(chat, key)
-        _answer(chat, asked, f"The bridge has stopped {asked.id}.", "🔁 Loop stopped")
-    else:
-        _answer(chat, asked, f"This session has no job {asked.id}; it may have ended.")
+        _say_ended(chat, key, plan, "stopped by the agent")
 
 
 def back_up(chat: Chat, left: WakeUpLeft) -> None:
@@ -123,7 +120,7 @@ def _say_ended(chat: Chat, key: str, plan: Plan, reason: str) -> None:
     later.tell(chat, key, plan.prompt.place, f"⏰ Loop ended after {after} ({reason}): {about}")
 
 
-def _answer(chat: Chat, asked: LoopRequest, words: str, note: str = "") -> None:
+def _answer(chat: Chat, asked: StartLoop, words: str, note: str = "") -> None:
     chat.post(
         LoopAnswered(runner=asked.runner, request_id=asked.request_id, words=words, note=note)
     )

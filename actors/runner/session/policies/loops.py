@@ -4,7 +4,7 @@ Its cron jobs are declined and handed to the chat instead. Its wake-ups stay wit
 gets one only if the process ends first.
 """
 
-from actors.runner.engines.events import Decision, ScheduleAsked, WakeupSet, Withdrawn
+from actors.runner.engines.events import Action, Decision, ScheduleAsked, WakeupSet, Withdrawn
 from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Part
 from actors.runner.session.turn import Began
@@ -40,6 +40,8 @@ class Loops(Part):
                 self._decline(news.request_id, news.words)
                 if news.note:
                     session.rows.note(news.request_id, news.note)
+            case Action(tool="CronDelete") if news.subject.startswith(LOOP_PREFIX):
+                self._stop(news.subject)  # the engine rejects an id of ours without asking us
             case Withdrawn():
                 self._unanswered -= {news.id}
             case WakeupSet():
@@ -63,19 +65,10 @@ class Loops(Part):
             return
         loop_id = LOOP_PREFIX + short_id(session.seed, asked.id)[:8]
         prompt = latest.but(id=loop_id, text=asked.prompt, session=session.ref, images=(), notes=())
-        stop = StopLoop(
-            place=prompt.place,
-            runner=session.runner,
-            request_id=asked.id,
-            id=asked.job_id,
-            session=session.ref,
-        )
         if asked.kind == "wakeup":
             self._wake_up(asked, prompt)
-        elif asked.kind == "delete" and not asked.job_id.startswith(LOOP_PREFIX):
-            session.dialect.answer(asked.id, Decision(allow=True))
         elif asked.kind == "delete":
-            self._hand_over(stop)
+            session.dialect.answer(asked.id, Decision(allow=True))
         elif not prompt.options.loop.enabled:
             self._decline(asked.id, NO_LOOPS)
         else:
@@ -88,7 +81,8 @@ class Loops(Part):
                 cron=asked.cron,
                 once=not asked.is_recurring,
             )
-            self._hand_over(start)
+            self._unanswered |= {asked.id}
+            session.post(start)
 
     def _wake_up(self, asked: ScheduleAsked, prompt: Prompt) -> None:
         session, limits = self.session, prompt.options.loop
@@ -103,9 +97,10 @@ class Loops(Part):
         self._wake_prompt = prompt if is_long else None
         session.dialect.answer(asked.id, Decision(allow=True))
 
-    def _hand_over(self, request: StartLoop | StopLoop) -> None:
-        self._unanswered |= {request.request_id}
-        self.session.post(request)
+    def _stop(self, loop_id: str) -> None:
+        session = self.session
+        if (latest := session.turns.latest) and session.ref:
+            session.post(StopLoop(place=latest.place, id=loop_id, session=session.ref))
 
     def _decline(self, request_id: str, words: str) -> None:
         self.session.dialect.answer(request_id, Decision(allow=False, reason=words))

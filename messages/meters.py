@@ -6,6 +6,7 @@ from typing import Literal
 from messages.base import BUDGET, Frozen, Message, Place, Signal, ToChat, Work
 from messages.content import Piece, text
 from messages.incoming import Said
+from messages.phrases import dollars
 from messages.runs import Outcome, Prompt, SessionRef, ToRunner, Usage
 from messages.screen import Show
 
@@ -123,6 +124,11 @@ class OverBudget(ToChat):
 
     prompt: Prompt
     day: DayTotal
+
+    @property
+    def words(self) -> str:
+        limit = self.prompt.options.budget.max_cost_per_day or 0
+        return f"🛑 Daily budget reached ({dollars(self.day.cost)} of {dollars(limit)})."
 
 
 class Window(Frozen):

@@ -45,7 +45,8 @@ class Books:
     def tick(self, now: float) -> None:
         for model, lookup in list(self._lookups.items()):
             if lookup.began_at + LOOKUP_PATIENCE <= now:
-                self.learn(Price(model=model), now)  # undated, so it is looked up again next time
+                old = self._prices.get(model, Price(model=model))
+                self.learn(old, now)  # still out of date, so it is looked up again next time
 
     def spend(self, spent: Spent, sender: str, now: float) -> None:
         self._listeners.pop(sender, None)
@@ -82,8 +83,12 @@ class Books:
         self._listeners.pop(runner, None)
 
     def _price(self, model: str, now: float) -> Price | None:
+        """Old rates serve until the new ones have been looked up."""
         price = self._prices.get(model)
-        return price if price and now < price.found_at + PRICE_LIFETIME else None
+        if price and now >= price.found_at + PRICE_LIFETIME:
+            self._lookups[model] = self._look_up(model, now)
+            return price if price.rates else None
+        return price
 
     def _look_up(self, model: str, now: float) -> Lookup:
         if model not in self._lookups:

@@ -27,7 +27,7 @@ def report(status: Status, config: Config, cost: str, now: float) -> Content:
         _bridge(status),
         f"runs: {dotted(*(f'{count} {state}' for state, count in runs.items())) or 'none'}",
         f"⚠️ {counted(restarts, 'actor restart')}; see the log" if restarts else None,
-        "triggers: on" if config.triggers.enabled else None,
+        _triggers(config),
         f"today's API cost: {cost}",
         f"uptime: {duration(now - status.started_at)}",
     )
@@ -48,8 +48,16 @@ def _bridge(status: Status) -> str:
             descriptors += process.num_fds()
     supervisor = psutil.Process().parent() or psutil.Process()
     return dotted(
-        f"bridge: pid {supervisor.pid}",
+        f"bridge: supervisor pid {supervisor.pid}",
         f"RSS {rss // MB} MB{f' (PSS {pss // MB} MB)' if pss else ''}",
         f"{descriptors} FDs",
         f"{len(supervisor.children(recursive=True))} children",
     )
+
+
+def _triggers(config: Config) -> str | None:
+    triggers = config.triggers
+    if not triggers.enabled:
+        return None
+    crons, webhooks = len(triggers.crons), len(triggers.webhooks)
+    return f"triggers: {counted(crons, 'cron')}, {counted(webhooks, 'webhook')}"

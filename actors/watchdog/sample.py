@@ -3,6 +3,7 @@
 import signal
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import psutil
 
@@ -10,6 +11,7 @@ from actors.system import tree
 
 BUSY_SHARE = 0.05  # of a core; an engine at rest still runs its timers and its collector
 STOPPED = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+STANDARD_STREAMS = 3
 MCP_ADAPTERS = ("mcp-remote", "@modelcontextprotocol")
 
 
@@ -26,6 +28,13 @@ class Sample:
     rss_mb: int = 0
 
 
+class Reading(NamedTuple):
+    own_cpu: float = 0
+    reaped_cpu: float = 0  # of its children that have ended
+    descriptors: int = 0
+    connections: int = 0
+
+
 @dataclass
 class Sampler:
     """Follows one run. The use of the CPU is what has been added since its previous look."""
@@ -33,42 +42,53 @@ class Sampler:
     mark: str
     clock_error: float = 0  # of psutil's creation times
     sampled_at: float = 0
-    _cpu: dict[psutil.Process, tuple[float, float]] = field(default_factory=dict)
+    _readings: dict[psutil.Process, Reading] = field(default_factory=dict)
 
     def take(self, now: float, working_since: float) -> Sample:
         found = sorted(tree.members(self.mark), key=lambda each: (each.create_time(), each.pid))
-        before, self._cpu = self._cpu, {}
+        earlier, self._readings = self._readings, {}
         enough, self.sampled_at = BUSY_SHARE * (now - self.sampled_at), now
-        states, used, computed, children, connections, rss = [], 0.0, 0.0, 0, 0, 0
+        states, used, computed, children, rss = [], 0.0, 0.0, 0, 0
         for process in found:
             with suppress(psutil.Error), process.oneshot():
                 if (state := process.status()) == psutil.STATUS_ZOMBIE:
                     continue
-                times = process.cpu_times()
-                own, reaped = times.user + times.system, times.children_user + times.children_system
-                self._cpu[process] = own, reaped
-                own_before, reaped_before = before.get(process, (0, 0))
-                used += own - own_before + reaped - reaped_before
+                before = earlier.get(process, Reading())
+                reading = self._readings[process] = _read(process, before)
+                own = reading.own_cpu - before.own_cpu
+                used += own + reading.reaped_cpu - before.reaped_cpu
                 # The keeper, the engine, its launchers and MCP servers are there before it works.
                 is_later = 0 < working_since < process.create_time() + self.clock_error
                 if is_later and process not in found[:2]:
                     children += 1
                 else:
                     states.append(state)
-                    computed += own - own_before
+                    computed += own
                 rss += process.memory_info().rss
-                connections += sum(bool(each.raddr) for each in process.net_connections("tcp"))
         return Sample(
             is_visible=bool(found),
-            is_alive=len(self._cpu) != 1,  # the last one left is its keeper
+            is_alive=len(self._readings) != 1,  # the last one left is its keeper
             is_stopped=any(state in STOPPED for state in states),
             is_blocked=psutil.STATUS_DISK_SLEEP in states,
             is_busy=used > enough,
             is_computing=computed > enough,
             children=children,
-            connections=connections,
+            connections=sum(reading.connections for reading in self._readings.values()),
             rss_mb=rss >> 20,
         )
+
+
+def _read(process: psutil.Process, before: Reading) -> Reading:
+    times, descriptors, connections = process.cpu_times(), 0, 0
+    with suppress(psutil.AccessDenied):  # one that runs as another user, or guards its memory
+        descriptors = process.num_fds()
+        # Listing connections costs more than all the rest, and a silent run's seldom change.
+        if descriptors == before.descriptors:
+            connections = before.connections
+        elif descriptors > STANDARD_STREAMS:
+            connections = sum(bool(each.raddr) for each in process.net_connections("tcp"))
+    own, reaped = times.user + times.system, times.children_user + times.children_system
+    return Reading(own, reaped, descriptors, connections)
 
 
 def clock_error(now: float) -> float:

@@ -143,6 +143,14 @@ def test_tokens_are_priced_as_an_estimate(metered):
     assert len(world.sent(LookUpPrice)) == 1 and spent(world) == pytest.approx(1.75)
 
 
+def test_an_old_price_serves_while_it_is_looked_up_again(metered):
+    world = metered()
+    world.receive(PRICE)
+    world.now += 8 * 86400
+    assert "💰≈$1.10 · " in world.turn(run=world.session(engine="codex", mode="edit"))
+    assert len(world.sent(LookUpPrice)) == 1
+
+
 def test_an_answer_does_not_wait_for_a_price_but_the_next_prompt_does(metered):
     world = metered(**STOPPING)
     assert "🔢" in world.turn(run=(first := world.session()))

@@ -9,7 +9,6 @@ from actors.system.store import keep_newest
 from messages.base import BUDGET, Frozen, short_id
 from messages.incoming import Said, Tapped
 from messages.meters import ONCE, AskExport, AskStats, AskUsage, CheckLogins, OverBudget
-from messages.phrases import dollars
 from messages.screen import Button, Remove
 from messages.watch import AskHealth
 
@@ -54,9 +53,7 @@ def export(chat: Chat, said: Said, arguments: str) -> None:
 
 
 def refuse(chat: Chat, over: OverBudget) -> None:
-    prompt, day = over.prompt, over.day
-    limit = dollars(prompt.options.budget.max_cost_per_day or 0)
-    words = f"🛑 Daily budget reached ({dollars(day.cost)} of {limit})."
+    prompt, words = over.prompt, over.words
     if not (prompt.trigger and prompt.trigger.startswith(SKIPPED_TRIGGERS)):
         show = prompt.dropped(f"{words} This was not run. The budget resets at midnight.")
         offer_id = ONCE + short_id(prompt.id)
@@ -66,7 +63,7 @@ def refuse(chat: Chat, over: OverBudget) -> None:
     noticed = chat.table("budget_notices", Noticed)
     show = prompt.dropped(f"{words} {prompt.trigger} is skipped until midnight.")
     if chat.now >= noticed.get(prompt.trigger, Noticed()).until:
-        noticed[prompt.trigger] = Noticed(until=day.until)
+        noticed[prompt.trigger] = Noticed(until=over.day.until)
         keep_newest(noticed, KEPT_NOTICES)
         chat.post(show)
         return

@@ -7,6 +7,7 @@ from actors.runner.engines.events import Described, TurnEnded
 from actors.runner.session.closing import BUDGET
 from actors.runner.session.part import Logged, Part
 from actors.runner.session.policies.daily_limit import DailyLimit, daily_limit
+from actors.runner.session.policies.spare import Spare
 from actors.runner.session.turn import Began, Ended
 from messages.content import lines
 from messages.meters import AskPrice, Price, Spent, needs_price
@@ -64,10 +65,9 @@ class Costs(Part):
         if not session.launch or not session.options.info.is_agent:
             return
         match news:
-            case Began() | Described() if (
-                session.turns.latest and not session.dialect.abilities.cost
-            ):
-                self._ask_price()
+            case Began() | Described() if not session.dialect.abilities.cost:
+                if not session.part(Spare).is_unused:  # an idle bridge keeps no budget running
+                    self._ask_price()
             case TurnEnded(usage=usage) if usage.cost is not None or needs_price(usage):
                 self._spend(usage)
             case Ended(usage=usage) if usage.cost is not None or needs_price(usage):

@@ -60,8 +60,8 @@ class DailyLimit(Part):
                 return
             session.queue.remove(prompt.id)
             refused = prompt.but(session=session.ref or prompt.session)
-            session.post(OverBudget(place=prompt.place, prompt=refused, day=day))
-            session.post(session.turns.finished(prompt, "error"))
+            session.post(over := OverBudget(place=prompt.place, prompt=refused, day=day))
+            session.post(session.turns.finished(prompt, "error").but(answer=over.words))
             fields: dict[str, object] = {"scope": "daily", "cost": day.cost, "limit": limit}
             session.post(Logged(event="cost_budget.exceeded", level="error", fields=fields))
 

@@ -97,10 +97,10 @@ class Stalls(Part):
             silence.lines_read, silence.output_at = session.lines_read, silence.reported
         rows = [row for row in turn.rows.values() if row.action.kind != "note"]
         tools = [
-            OpenTool(kind=row.action.kind, name=name, age=session.now - row.began_at)
-            for row in rows
-            if row.is_open and (name := clipped(row.action.tool or row.action.kind.title(), 80))
-        ][::-1]
+            OpenTool(kind=row.action.kind, name=_name(row.action), age=session.now - row.began_at)
+            for row in reversed(rows)
+            if row.is_open
+        ]
         last = next((row for row in rows[::-1] if row.is_open), rows[-1] if rows else None)
         tasks, has_started = session.tasks, self._has_started(turn)
         return Silent(
@@ -140,6 +140,11 @@ class Stalls(Part):
                 reply_to=prompt.reply_to,
             )
             session.post(silence.notice)
+
+
+def _name(action: Action) -> str:
+    name = clipped(action.tool or action.kind, 80)
+    return name if action.kind == "mcp" else name[:1].upper() + name[1:]
 
 
 def _tells_state(event: Event) -> bool:

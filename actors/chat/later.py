@@ -31,7 +31,9 @@ def of_kind(chat: Chat, kind: str) -> dict[str, Plan]:
     return {key: plans(chat)[key] for key in plans(chat) if key.startswith(f"{kind}:")}
 
 
-def require_room(chat: Chat, kind: str) -> None:
+def require_room(chat: Chat, place: Place, kind: str) -> None:
+    if place.client:
+        raise RefusalError("This terminal may be gone by then; schedule it from Telegram.")
     limit, what = LIMITS[kind]
     if len(of_kind(chat, kind)) >= limit:
         raise RefusalError(f"❌ This chat has {limit} {what} already; delete some in /schedules.")

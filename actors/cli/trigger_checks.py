@@ -27,5 +27,5 @@ def check(config: Config) -> Iterator[Finding]:
             fix = f"for {name}, permission_mode is one of {', '.join(engine.modes)}"
             yield Finding(f"trigger {key}", "error", fix)
     for key, line in auto_denied(config):
-        fix = f"nobody can approve its commands, so they are denied; to allow them, add {line}"
+        fix = f"unattended, so commands that need approval are denied; to allow them, add {line}"
         yield Finding(f"trigger {key}", "warning", fix)

@@ -1,6 +1,7 @@
 """What the scheduler does with its mail and its clock."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, MutableMapping
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -16,6 +17,7 @@ from config.settings import Config
 from config.targets import target, target_of
 from config.triggers import CronTrigger, Webhook
 from messages.base import Frozen, Message, Place, short_id
+from messages.content import text
 from messages.schedules import (
     DropTimer,
     Listed,
@@ -28,7 +30,7 @@ from messages.schedules import (
     Triggered,
     TriggersChanged,
 )
-from messages.screen import Alarm
+from messages.screen import Alarm, Show
 
 KEPT_DELIVERIES = 2000
 
@@ -90,6 +92,7 @@ class Desk:
         return None
 
     def tick(self, now: float) -> None:
+        missed = defaultdict[Place, list[str]](list)
         for timer, due_at, verdict in self.timetable.take_due(now):
             if verdict == "due":
                 self._fire(timer, due_at)
@@ -97,6 +100,11 @@ class Desk:
                 self._post(TimerEnded(place=timer.place, key=timer.key, has_expired=True))
             else:
                 log.warning("triggers.cron.missed", trigger=timer.key, late_by=round(now - due_at))
+                missed[timer.place].append(timer.key)
+        for place, keys in missed.items():
+            body = text(f"⏰ Skipped while the bridge was down or asleep: {', '.join(keys)}")
+            key = f"missed:{short_id(place.chat_id, place.thread_id, now)}"
+            self._post(Show(key=key, place=place, body=body, silent=True, trim=True))
         self._tell_chats()
 
     def accept(self, chore: Chore, now: float) -> bool:

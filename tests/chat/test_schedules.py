@@ -72,6 +72,11 @@ def test_at_has_a_limit_and_cancel_drops_only_its_own_topics(chat):
     assert [prompt.text for prompt in chat.prompts] == ["other"]
 
 
+def test_a_terminal_schedules_nothing(chat):
+    chat.say("/at 5m check", place=Place(client="client:1"))
+    assert "from Telegram" in chat.text() and chat.desk.timetable.due() is None
+
+
 def test_a_long_overdue_run_waits_for_a_tap(chat):
     chat.say("/at 5m deploy")
     chat.sleep(HOUR)

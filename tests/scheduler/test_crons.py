@@ -79,6 +79,7 @@ def test_after_a_sleep_only_a_recent_firing_is_made_up_for(make, schedule, slept
     chat.sleep(slept)
     chat.restart()
     assert len(chat.prompts) == runs and chat.desk.timetable.due() > chat.chat.now
+    assert runs or chat.text() == "⏰ Skipped while the bridge was down or asleep: cron:nightly"
 
 
 def test_a_one_shot_stays_spent_through_restarts_and_typos(make):

@@ -33,7 +33,7 @@ class Chain(Frozen):
 
 def start(chat: Chat, asked: StartLoop) -> None:
     try:
-        later.require_room(chat, "loop")
+        later.require_room(chat, asked.place, "loop")
         when = cron.in_words(asked.cron)
     except (RefusalError, ValueError) as error:
         _answer(chat, asked, f"Nothing was scheduled: {error}")
@@ -63,6 +63,8 @@ def stop(chat: Chat, asked: StopLoop) -> None:
 
 
 def back_up(chat: Chat, left: WakeUpLeft) -> None:
+    if left.place.client:
+        return
     chains, limits = chat.table("wake_chains", Chain), left.prompt.options.loop
     chain = chains.get(left.prompt.to) or Chain(began_at=chat.now)
     is_too_old = left.at > chain.began_at + limits.max_total_duration_hours * HOUR
@@ -71,7 +73,8 @@ def back_up(chat: Chat, left: WakeUpLeft) -> None:
         return
     chains[left.prompt.to] = chain.but(length=chain.length + 1)
     keep_newest(chains, KEPT_CHAINS)
-    timer = Timer(key=f"loop:{left.id}", place=left.place, at=left.at, once=True)
+    until = chat.now + limits.expiry_days * DAY
+    timer = Timer(key=f"loop:{left.id}", place=left.place, at=left.at, once=True, until=until)
     later.add(chat, Plan(prompt=left.prompt.but(trigger=timer.key), runs=chain.length), timer)
 
 

@@ -107,9 +107,7 @@ def _key(kind: str, said: Said) -> str:
 
 
 def _plan(chat: Chat, said: Said, words: str, timer: Timer) -> Plan:
-    if said.place.client:
-        raise RefusalError("This terminal may be gone by then; schedule it from Telegram.")
-    later.require_room(chat, timer.kind)
+    later.require_room(chat, said.place, timer.kind)
     prompt = routing.compose(chat, said.but(text=words, replied=None))
     prompt = prompt.but(trigger=timer.key, unattended=bool(timer.cron))
     return Plan(prompt=prompt, is_fresh=True)

@@ -7,6 +7,8 @@ from messages.content import Content, code, joined, text
 from messages.phrases import amount, counted, dollars, dotted, duration
 from messages.runs import Options
 
+TRIGGER_MARKS = {"webhook": "⚡", "cli": "💻"}
+
 
 def status_line(state: str, turn: Turn, session: Session, now: float) -> str:
     options, percent = turn.prompt.options, session.facts.context_percent
@@ -26,7 +28,7 @@ def tag_line(turn: Turn, session: Session, marker: str | None = None) -> Content
         model and short_model(model),
         options.reasoning,
         options.mode,
-        trigger and f"{'⚡' if trigger.startswith('webhook') else '⏰'} {trigger}",
+        trigger and f"{TRIGGER_MARKS.get(trigger.partition(':')[0], '⏰')} {trigger}",
         marker,
     )
     words = joined(" | ", [options.context, facts])

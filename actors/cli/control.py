@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from actors.cli.printing import run_line
 from actors.system.base import NotRunningError
 from actors.system.client import Client
 from config.file import ConfigError
@@ -51,8 +52,7 @@ def status(*, as_json: bool) -> None:
         print(f"{actor.name:<24}{actor.pid or '-':>8}{actor.restarts:>10}{memory[actor.name]:>7}")
     print(f"\n{counted(len(found.runs), 'run')}")
     for run in found.runs:
-        age = duration(time.time() - run.since)
-        print(f"{run.id}  {run.state:<8}{run.engine:<10}{age:<9}{run.text}")
+        print(run_line(run))
 
 
 def stop() -> None:

@@ -1,18 +1,17 @@
 """Statements on a terminal: progress is redrawn in place, and the rest is printed once."""
 
-import re
 from typing import Self
 
 from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from actors.cli.printing import printable
 from messages.content import Content, plain
 from messages.screen import Remove, Show, Urgency
 
 STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan"}
 FAILURES = ("error", "cancelled", "usage", "🛑")
-CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # an agent must not drive the terminal
 
 
 class Screen:
@@ -93,7 +92,7 @@ def _drawn(show: Show, *, with_buttons: bool = False) -> Text:
     pieces = (
         Text(show.head, "bold"),
         _styled(show.body),
-        Text(CONTROL_CODES.sub("", show.file.text or str(show.file.path)) if show.file else ""),
+        Text(printable(show.file.text or str(show.file.path)) if show.file else ""),
         _styled(show.foot, "dim"),
         Text("  ".join(f"[{n}] {button.label}" for n, button in enumerate(buttons, 1)), "yellow"),
     )
@@ -103,5 +102,5 @@ def _drawn(show: Show, *, with_buttons: bool = False) -> Text:
 def _styled(content: Content, style: str = "") -> Text:
     drawn = Text(style=style)
     for span in content:
-        drawn.append(CONTROL_CODES.sub("", span.text), STYLES.get(span.style))
+        drawn.append(printable(span.text), STYLES.get(span.style))
     return drawn

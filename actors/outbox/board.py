@@ -28,7 +28,7 @@ class Task:
     """An entry that is not yet as it should be."""
 
     entry: Entry
-    parts: list[Part] | None = None  # rendered only when a write is near
+    parts: list[Part] | None = None  # rendered once for each version
     in_flight: Step | None = None
     failures: int = 0
     not_before: float = 0
@@ -70,7 +70,7 @@ class Board:
 
     @property
     def is_settled(self) -> bool:
-        return not self._tasks
+        return all(task.chat_is_closed for task in self._tasks.values())
 
     def state(self, statement: Show | Amend | Remove) -> None:
         task = self._tasks.get(statement.key)
@@ -144,6 +144,8 @@ class Board:
                 return
             case Throttled():
                 self._pacer.pause(chat_id, now + outcome.seconds)
+            case Failed(chat_is_closed=True) if step.urgency is not Urgency.ANSWER:
+                entry = entry.but(show=None, written=())  # only answers are worth keeping for it
             case Failed():
                 delay = BACK_OFF[min(task.failures, len(BACK_OFF) - 1)]
                 task.not_before = now + (CLOSED_CHAT_SECONDS if outcome.chat_is_closed else delay)

@@ -101,6 +101,13 @@ def test_a_write_that_keeps_failing_does_not_hold_up_its_chat_for_good():
     assert [step.entry.key for step in outbox.board.take(outbox.now + 1)] == ["fine"]
 
 
+def test_for_a_chat_that_is_closed_only_answers_are_kept():
+    outbox = Harness()
+    outbox.state(show("answer"), show("notice", urgency=Urgency.NOTICE))
+    outbox.round(Failed(chat_is_closed=True))
+    assert outbox.round() == [] and list(outbox.entries) == ["answer"] and outbox.board.is_settled
+
+
 def test_old_keys_are_forgotten_and_a_backlog_is_reported():
     outbox = Harness()
     outbox.state(*(show(f"k{number}") for number in range(limits.MAX_BACKLOG)))

@@ -30,6 +30,7 @@ class OpenChange(Review):
 class CloseChange(Review):
     at: float
     key: str | None  # of the final message
+    edited: tuple[str, ...] | None = None  # as in `TurnFinished`
 
 
 class ReviewAsked(Review):

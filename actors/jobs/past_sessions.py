@@ -149,7 +149,8 @@ def _newest(files: Iterable[Path]) -> list[tuple[Path, float]]:
 def _query(databases: Iterable[Path], query: str, folder: Path) -> Iterator[Found]:
     for database, _ in _newest(databases)[:1]:
         with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-            yield from map(Found._make, connection.execute(query, (str(folder),)).fetchmany(MOST))
+            rows = connection.execute(query, (str(folder),)).fetchmany(MOST)
+        yield from (Found(*row) for row in rows)
 
 
 def _head(log: Path) -> Iterator[dict[str, Any]]:

@@ -72,7 +72,7 @@ def _watch(work: Review, history: History) -> Iterator[Message]:
                     )
                 )
             case CloseChange() if history.is_watching(work.id):
-                change = history.end(work.id, work.at)
+                change = history.end(work.id, work.at, work.edited)
                 remark = views.LATE if change.is_late else UNCHANGED
                 history.remarks[place] = Remark(text="" if change.old else remark, at=now)
                 if change.old and work.key:

@@ -258,6 +258,17 @@ def test_another_runs_files_are_undone_only_on_request(project):
     assert not project.contents()
 
 
+def test_a_run_whose_edits_are_known_is_not_credited_with_anothers(project):
+    first, second = project.begin(), project.begin()
+    project.sh("echo 1 > first; echo 2 > second")
+    edited = (str(project.folder / "second"),)
+    (line,) = project.do(CloseChange, second, at=time.time(), key="final", edited=edited)
+    assert line.line[0].text.startswith("1 file ")
+    project.end(first)
+    project.undo(first)
+    assert list(project.contents()) == ["second"]
+
+
 def test_a_worktree_and_a_subfolder_each_have_their_own_history(project, tmp_path):
     project.commit("mkdir sub; echo 1 > sub/a")
     project.git("worktree", "add", "-q", "-b", "side", "../side")

@@ -4,6 +4,7 @@ The agent never waits for a snapshot. So one that was finished after its turn be
 nothing in the folder was touched meanwhile. A file touched after its turn ended is never undone.
 """
 
+import os
 import shutil
 import time
 from collections.abc import Collection
@@ -108,8 +109,8 @@ class History:
     def is_watching(self, change_id: str) -> bool:
         return change_id in self._running
 
-    def end(self, change_id: str, at: float) -> Change:
-        """It is kept only if some file differs."""
+    def end(self, change_id: str, at: float, edited: Collection[str] | None) -> Change:
+        """It is kept only if some file differs. `edited`, if known, is all that the turn wrote."""
         run = self._running.pop(change_id)
         before, after = run.before, self.snapshot()
         # A file that only came into view, or left it, was neither added nor deleted.
@@ -119,10 +120,14 @@ class History:
             if (each.old or not is_under(each.path, before.unseen))
             and (each.new or not is_under(each.path, after.unseen))
         ]
-        paths, shared = {each.path for each in found}, set(run.change.shared)
+        shared = set(run.change.shared)
         for other in self._running.values() if found else ():
             start = max(run, other, key=lambda each: each.change.at).before.tree
             shared.update(each.path for each in self.vault.differences(start, after.tree))
+        if edited is not None and shared:
+            own = set(map(self._real, edited))
+            found = [e for e in found if e.path not in shared or self._real(e.path) in own]
+        paths = {each.path for each in found}
         change = run.change.but(
             at=at,
             later=frozenset(
@@ -193,6 +198,9 @@ class History:
             with suppress(OSError):
                 if other != self._home and other.stat().st_mtime < oldest:
                     shutil.rmtree(other)
+
+    def _real(self, path: str | bytes) -> str:
+        return os.path.realpath(self._folder / os.fsdecode(path))
 
     def _keep(self, change: Change, found: list[Difference]) -> Change:
         old = self.vault.tree_of({each.path: each.old for each in found})

@@ -24,7 +24,8 @@ body { margin: 0; background: var(--page); color: var(--ink); font: 15px/1.4 sys
 h1 { font-size: 18px; margin: 12px 10px 2px }
 p { margin: 0 10px 12px; color: var(--dim) }
 details { margin-bottom: 10px }
-summary { position: sticky; top: 0; padding: 10px; background: var(--bar); font-weight: 600 }
+summary { position: sticky; top: 0; padding: 10px; background: var(--bar); font-weight: 600;
+  word-break: break-all }
 small { color: var(--dim); font-weight: 400; white-space: nowrap }
 details div { display: flex; font: 12px/1.5 ui-monospace, Menlo, monospace }
 details i { flex: none; width: 5ch; padding-right: 1ch; text-align: right; font-style: normal;

@@ -104,9 +104,9 @@ def note_for_agent(undo: Change, done: list[Difference]) -> str:
     names = ", ".join(name_of(each.path) for each in done[:LISTED])
     more = f" and {len(done) - LISTED} more" if len(done) > LISTED else ""
     what = (
-        f'undid the changes made for "{undo.title}". These files are as they were before it'
+        "undid an earlier turn's changes. These files are as they were before it"
         if undo.undos % 2
-        else f'took back their undo of "{undo.title}". These files have its changes again'
+        else "took back their undo of an earlier turn. These files have its changes again"
     )
     return f"[The user {what}: {names}{more}. Read them again before you rely on them.]"
 

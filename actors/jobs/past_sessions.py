@@ -25,7 +25,7 @@ ENGINES_OWN = re.compile(
     r"\s*<(?:session_context|local-command|system-reminder|ide_|task-notification)"
 )
 COMMAND = re.compile(r"<command-name>(.*?)</command-name>")
-UNREADABLE = (OSError, sqlite3.Error, ValueError, LookupError, TypeError)
+UNREADABLE = (OSError, sqlite3.Error, ValueError, LookupError, TypeError, AttributeError)
 
 
 class Found(NamedTuple):

@@ -26,6 +26,7 @@ def test_a_turn_is_reviewed_and_undone(bridge, tg, engine, branch):
     final = bridge.offered("Undo")
     assert "2 files +2 −0" in final.text
     assert "+more" in bridge.reply_to("/diff").text
+    assert "+more" in bridge.cli("chat", "/diff", cwd=folder).stdout
     tg.tap(final, "Undo")
     tg.tap(bridge.see("delete notes.txt"), "Undo")
     bridge.see("Undone: 2 files restored")
@@ -49,8 +50,9 @@ def test_a_session_begun_in_a_terminal_is_continued_and_forked(bridge, tg, engin
     assert bridge.exchange(words="second").script.saw("Begun at the desk")
     if engine != "gemini":
         assert bridge.exchange(words="/fork third").script.saw("Begun at the desk")
-        listed = bridge.reply_to("/sessions")
-        assert len(listed.buttons) == 2 and "Telegram bridge" not in listed.text
+    listed = bridge.reply_to("/sessions")
+    assert len(listed.buttons) == (1 if engine == "gemini" else 2)
+    assert "Telegram bridge" not in listed.text
 
 
 def test_resume_hands_the_session_to_a_terminal(bridge):

@@ -65,8 +65,8 @@ def turn_finished(chat: Chat, finished: TurnFinished) -> None:
     change_id, table = short_id(finished.turn_id), chat.table("watched", Watched)
     if turn := table.get(change_id):
         table[change_id] = turn.but(session_id=finished.session.id)
-        place, key = finished.place, finished.key
-        chat.post(CloseChange(id=change_id, folder=turn.folder, place=place, at=chat.now, key=key))
+        facts = {"place": finished.place, "key": finished.key, "edited": finished.edited}
+        chat.post(CloseChange(id=change_id, folder=turn.folder, at=chat.now, **facts))
 
 
 def diff(chat: Chat, said: Said, arguments: str) -> None:

@@ -139,8 +139,9 @@ class History:
         return self._keep(change, found) if found else change
 
     def latest(self, place: Place) -> Change | None:
+        """A terminal is a new place each time, so it is given the folder's latest."""
         changes = (self.changes[key] for key in reversed(list(self.changes)))
-        return next((change for change in changes if change.place == place), None)
+        return next((change for change in changes if place.client or change.place == place), None)
 
     def plan(self, change: Change) -> Plan:
         plan = Plan()

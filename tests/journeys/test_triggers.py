@@ -58,9 +58,12 @@ def test_a_delivery_survives_a_kill_and_a_busy_port_is_waited_for(bare_bridge):
     bridge.see("build 7")
     assert post(bridge, port, {"n": 7}, **{"X-GitHub-Delivery": "d1"}) == 202
     notice = webhook(action="file_write", file_path="in/{{n}}.json", notify_on_success=True)
-    bridge.configure(triggers([], [notice], server={"port": (port := free_port())}))
+    bridge.configure(
+        triggers([cron(timezone="Nope")], [notice], server={"port": (port := free_port())})
+    )
     assert post(bridge, port, {"n": 8}) == 202
     bridge.see("✅ webhook:ci (file_write)")
+    bridge.see("triggers.crons.nightly.timezone")
     assert bridge.lines("runs") == ["x"] and bridge.lines("in/8.json") == ['{"n":8}']
     assert "actor.failed" not in bridge.log()
 

@@ -93,9 +93,10 @@ def iterate(chat: Chat, rang: Rang) -> None:
     number, limit = plan.runs + 1, plan.prompt.options.loop.max_iterations
     run_id = short_id(rang.key, number)
     plans[rang.key] = plan.but(runs=number, last_run=run_id)
-    heading = f"⏰ /loop · iter {number}/{number if rang.is_last and number == 1 else limit}"
+    heading = f"⏰ /loop · iter {number}{'' if rang.is_last else f'/{limit}'}"
     if rang.is_last or number >= limit:
         later.drop(chat, rang.key)
+    if number >= limit:
         heading += " · the loop ends with this one"
     prompt = plan.prompt.but(text=f"Loop iteration {number}: {plan.prompt.text}")
     later.run(chat, plan.but(prompt=prompt), run_id, heading)

@@ -61,11 +61,12 @@ def advise(chat: Chat, denied: RequestDenied) -> None:
         return
     chat.flags[flag] = Flag()
     engine = chat.config.engine(denied.engine)
-    where = (
-        "this trigger" if denied.trigger in chat.config.triggers.active else "the engine's table"
-    )
-    plans = ' To have plans approved, use "plan-auto".' * ("plan-auto" in engine.modes)
-    words = f"💡 To let it work without asking, give {where} {line_to_add(engine)}.{plans}"
+    fix = "choose a mode that never asks in /config"
+    if denied.trigger in chat.config.triggers.active:
+        fix = f"give this trigger {line_to_add(engine)}"
+    if denied.tool == "plan" and "plan-auto" in engine.modes:
+        fix += ' (or "plan-auto", which approves only the plan)'
+    words = f"💡 Nobody was there to approve {denied.tool}. To let it work unasked, {fix}."
     chat.post(Amend(key=denied.key, place=denied.place, label="unattended", line=text(words)))
 
 

@@ -48,6 +48,7 @@ def test_the_users_rules_are_kept_but_an_agents_blanket_allowance_is_not(live, b
     run.ask(bash("touch allowed"), bash("mkdir denied"), bash("echo x > asked"))
     assert "echo x > asked" in run.choose("Deny")
     run.finish()
+    assert run.session.facts.model == "test/scripted"
     assert (bridge.project / "allowed").exists() and not (bridge.project / "denied").exists()
 
 
@@ -57,6 +58,15 @@ def test_without_the_plugin_it_does_not_run(live, bridge):
     script = run.ask()
     assert run.finish().outcome == "error" and "OPENCODE_PURE" in run.text("final")
     assert not script.requests
+
+
+def test_the_users_model_is_kept_and_a_bad_key_is_named(live, bridge):
+    configure(bridge, mcp={"my.db": {"type": "local", "command": ["true"], "enabled": False}})
+    run = live("opencode")
+    assert run.exchange().requests[-1].startswith('{"model": "scripted"')
+    run.ask(Fail(401))
+    run.finish()
+    assert "opencode auth login" in run.text("final")
 
 
 def test_its_silent_retries_are_shown(live):

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from actors.runner.engines.events import Decision, Event, TurnEnded
-from messages.runs import Image, Options, SessionRef
+from messages.runs import EngineCommand, Image, Options, SessionRef
 
 Json = dict[str, Any]
 
@@ -22,6 +22,7 @@ SPOOL = "{untether-spool}"  # in a command or a variable, stands for the folder 
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 # JavaScript cuts strings in the middle of an emoji, and half of one cannot be stored.
 LONE_SURROGATE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+COMPACT = EngineCommand(name="compact", description="summarise the conversation to free context")
 SIGNED_OUT = re.compile(r"(?i)\b40[13]\b|api[ _]key|authenticat|(sign|log)(ged)? ?in\b")
 
 

@@ -1,6 +1,7 @@
 """ACP's tool calls as actions."""
 
 import json
+from typing import Literal
 
 from actors.runner.engines.dialect import Json
 from actors.runner.engines.diffs import diff
@@ -57,10 +58,11 @@ def _changes(call: Json, given: Json) -> tuple[Change, ...]:
         for block in call.get("content") or ()
         if block.get("type") == "diff"
     }
+    kind: Literal["add", "update"] = "add" if "content" in given else "update"
     for location in call.get("locations") or ():  # such as where a file is moved to
         if not any(path.endswith(location["path"]) for path in changes):
             lines = "" if changes else _own_diff(given)
-            changes[location["path"]] = Change(path=location["path"], diff=lines)
+            changes[location["path"]] = Change(path=location["path"], kind=kind, diff=lines)
     return tuple(changes.values())
 
 

@@ -23,7 +23,8 @@ function tightened(permission, tools, inherited = {}) {
       if (action === "allow" && (mode !== "edit" || pattern === "*")) rules[pattern] = "ask";
     }
     delete all[tool];
-    all[tool] = rules;
+    // It takes no patterns for this one, and with an invalid config it silently picks another model.
+    all[tool] = tool === "webfetch" ? rules["*"] : rules;
   }
   for (const [name, rules] of Object.entries(all)) {
     if (rules === "deny" && name !== "*") {
@@ -85,6 +86,8 @@ export const Untether = async ({ client }) => ({
     } else if (type === "session.status" && news.status.type === "retry") {
       const { attempt, message, next } = news.status;
       tell("retry", { attempt, error: message, delay: Math.max(0, next - Date.now()) / 1000 });
+    } else if (type === "session.error" && news.error?.data?.statusCode) {
+      tell("failed", { status: news.error.data.statusCode });
     } else if (type === "session.compacted") {
       tell("compacted");
     } else if (type === "permission.asked") {

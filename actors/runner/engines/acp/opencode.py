@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from actors.runner.engines import tally
 from actors.runner.engines.acp.dialect import Acp
-from actors.runner.engines.dialect import MALFORMED, SPOOL, Abilities, Json, Launch
+from actors.runner.engines.dialect import COMPACT, MALFORMED, SPOOL, Abilities, Json, Launch
 from actors.runner.engines.events import Compacted, Compacting, Retrying
 from actors.runner.engines.rpc import Input
 from messages.runs import Options, Usage
@@ -29,9 +29,11 @@ class OpenCode(Acp):
         context=True,
     )
     is_made_to_ask = True
+    unlisted_commands = (COMPACT,)
 
     _has_plugin = _is_compacting = False
     _usage = Usage()
+    _status: int | None = None  # of the provider's error, which ACP leaves out
 
     def launch(self) -> Launch:
         return Launch(
@@ -60,6 +62,7 @@ class OpenCode(Acp):
             self.fail(UNGUARDED)
 
     def send(self, given: Input) -> None:
+        self._status = None
         if not self.running and given.text.strip() == "/compact":
             self._is_compacting = True
             self.emit(Compacting())
@@ -77,10 +80,15 @@ class OpenCode(Acp):
                 self._usage = tally.plus(self._usage, Usage(**params))
             case "untether/retry":
                 self.emit(Retrying(**params))
+            case "untether/failed":
+                self._status = params["status"]
             case "untether/compacted":
                 self.emit(Compacted(is_manual=self._is_compacting))
             case _:
                 super().notified(method, params)
+
+    def explain(self, error: Json) -> str:
+        return super().explain(error | {"code": self._status} if self._status else error)
 
     def turn_usage(self, result: Json) -> Usage:
         """The result counts only the last request to the model."""

@@ -25,6 +25,7 @@ class Setting:
 
 class Opening(RpcDialect):
     envelope: ClassVar[Json] = {"jsonrpc": "2.0"}
+    unlisted_commands: ClassVar[tuple[EngineCommand, ...]] = ()
 
     def __init__(self, options: Options, session: SessionRef, seed: str) -> None:
         super().__init__(options, session, seed)
@@ -88,7 +89,8 @@ class Opening(RpcDialect):
         words = ": ".join(map(str, filter(None, (error.get("message"), details))))
         if code == AUTH_REQUIRED:
             return f"{info.title} is not logged in: {words}"
-        return f"HTTP {code}: {words}" if code > 0 else words.removeprefix("Internal error: ")
+        words = words.removeprefix("Internal error: ")
+        return f"HTTP {code}: {words}" if code > 0 else words
 
     def learn(self, given: Json) -> None:
         """From any message that may tell of settings or commands."""
@@ -118,7 +120,7 @@ class Opening(RpcDialect):
             ModelChoice(id=key, label=name, reasoning_levels=levels if key == model.current else ())
             for key, name in model.choices.items()
         )
-        catalogue = Catalogue(models=models, commands=self._commands)
+        catalogue = Catalogue(models=models, commands=(*self.unlisted_commands, *self._commands))
         self.emit(Described(model=model.current or None, catalogue=catalogue))
 
     def _can(self, verb: str) -> bool:

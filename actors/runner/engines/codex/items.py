@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from actors.runner.engines.dialect import Json
+from actors.runner.engines.dialect import COMPACT, Json
 from actors.runner.engines.diffs import diff
 from actors.runner.engines.events import (
     Action,
@@ -19,10 +19,9 @@ from actors.runner.engines.events import (
     Retrying,
     Warned,
 )
-from messages.runs import Catalogue, EngineCommand, ModelChoice, Usage
+from messages.runs import Catalogue, ModelChoice, Usage
 
 HARMLESS = "will use the bundled bubblewrap"
-COMPACT = EngineCommand(name="compact", description="summarise the conversation to free context")
 WINDOWS = {300: "5h", 10_080: "7-day"}  # by their minutes
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from actors.runner.engines.dialect import Json
+from actors.runner.engines.dialect import COMPACT, Json
 from actors.runner.engines.diffs import diff
 from actors.runner.engines.events import (
     Action,
@@ -29,7 +29,6 @@ TOOLS: dict[str, tuple[ActionKind, str]] = {
 }
 RESUME = "untether-resume"  # a command of our extension
 YES, NO = "Yes", "No"
-COMPACT = EngineCommand(name="compact", description="summarise the conversation to free context")
 
 
 def action(call: Json) -> Action:

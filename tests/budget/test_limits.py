@@ -157,7 +157,7 @@ def test_an_answer_does_not_wait_for_a_price_but_the_next_prompt_does(metered):
     world.begin(second := world.session())
     assert not second.session.launch and not second.sent(TurnFinished)
     world.receive(PRICE)
-    assert "Daily cost $1.10 exceeded" in plain(first.sent(Amend)[0].line)
+    assert "💰≈$1.10\n🛑 Daily cost $1.10 exceeded" in plain(first.sent(Amend)[0].line)
     assert "Daily budget reached" in world.chat.text("progress")
 
 

@@ -78,3 +78,11 @@ def test_at_the_limit_a_prompt_waits_for_a_run_and_an_idle_session_makes_way(bar
     bridge.see("\nfirst\n")
     bridge.until(lambda: any("\nsecond\n" in m.text for m in bridge.tg.shown()), timeout=40)
     assert "actor.failed" not in bridge.log()
+
+
+def test_the_tokens_of_an_engine_without_costs_spend_the_budget_too(bridge):
+    bridge.start(BUDGET, {"default_engine": "codex"})
+    bridge.exchange(tokens=(100_000, 50_000))
+    bridge.see("💰≈$")
+    bridge.ask()
+    bridge.offered("Run anyway")

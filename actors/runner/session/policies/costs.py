@@ -108,8 +108,7 @@ class Costs(Part):
         turn, cost = ended.turn, self._cost(ended.usage)
         turn.is_cost_estimated = cost is not None and ended.usage.cost is None
         ended.usage = ended.usage.but(cost=cost)
-        has_cost_line = ended.outcome == "done" and turn.prompt.options.footer.show_api_cost
-        turn.cost_mark, notes = self._judge(cost, turn.prompt.options, has_cost_line)
+        turn.cost_mark, notes = self._judge(cost, turn.prompt.options, _has_cost_line(ended))
         turn.footnotes[:0] = notes
 
     def _catch_up(self, price: Price) -> None:
@@ -119,8 +118,10 @@ class Costs(Part):
             self._count(price.of(usage))
         if not ended:
             return
-        prompt = ended.turn.prompt
-        _, notes = self._judge(price.of(ended.usage), prompt.options, has_cost_line=False)
+        prompt, cost = ended.turn.prompt, price.of(ended.usage)
+        _, notes = self._judge(cost, prompt.options, has_cost_line=False)
+        if cost is not None and _has_cost_line(ended):
+            notes.insert(0, f"💰≈{dollars(cost)}")
         if notes and ended.is_shown:
             amend = Amend(key=ended.key, place=prompt.place, label="budget", line=lines(*notes))
             self.session.post(amend)
@@ -177,6 +178,10 @@ class Costs(Part):
     ) -> None:
         fields: dict[str, object] = {"scope": scope, "cost": cost, "limit": limit}
         self.session.post(Logged(event=event, level=level, fields=fields))
+
+
+def _has_cost_line(ended: Ended) -> bool:
+    return ended.outcome == "done" and ended.turn.prompt.options.footer.show_api_cost
 
 
 PART = Costs

@@ -3,7 +3,7 @@ import pytest
 from messages.base import Place, short_id
 from messages.incoming import CheckAdmin, Replied
 from messages.review import OpenChange, Review, ShowDiff, TakeSnapshot, Undo, Undone
-from messages.runs import TurnBegan, TurnFinished
+from messages.runs import Prompt, TurnBegan, TurnFinished
 from messages.screen import Toast
 from tests.support.bridge import telegram
 from tests.support.plain import PlainChat
@@ -35,11 +35,22 @@ def test_no_job_is_started_outside_a_repository(tmp_path):
 
 
 def test_a_queued_prompt_is_not_snapshotted_until_its_turn(chat):
-    chat.prompt("first")
-    queued = chat.prompt("second")
+    for words in ("first", "second"):
+        chat.say(words)
+        chat.wait(0.2)
+        chat.wait(5)
+    queued = chat.sent(Prompt)[-1]
     assert len(chat.sent(TakeSnapshot)) == 1
     assert not chat.sent(OpenChange)
     assert play(chat, queued) == chat.sent(OpenChange)[0].id
+
+
+def test_no_job_gets_ahead_of_a_prompt_without_a_merge_window(tmp_path):
+    (tmp_path / ".git").mkdir()
+    chat = PlainChat(tmp_path, telegram(forward_coalesce_s=0))
+    chat.say("hello")
+    chat.wait(0.2)
+    assert chat.sent(Prompt) and not chat.sent(Review)
 
 
 def test_a_reply_picks_the_turn(chat):

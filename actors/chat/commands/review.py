@@ -7,6 +7,7 @@ from actors.chat import routing
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, Command, Feature, RefusalError, Tap, always
 from actors.chat.file_access import may_use_files
+from actors.system.clock import earliest
 from actors.system.store import keep_newest
 from messages.base import Frozen, Place, short_id
 from messages.content import text
@@ -26,6 +27,7 @@ from messages.runs import Prompt, TurnBegan, TurnFinished
 from messages.screen import Show
 
 KEPT_TURNS, KEPT_NOTES = 500, 20
+HEAD_START = 0.1  # seconds that the acknowledgement and the engine have before a job starts
 EXPIRED = "This button has expired"
 
 
@@ -43,11 +45,29 @@ class Untold(Watched):
     is_told_elsewhere: bool = False
 
 
+class Upcoming(Frozen):
+    at: float
+
+
 def before_turn(chat: Chat, accepted: Accepted) -> None:
     prompt = accepted.prompt
     is_queued = any(run.prompt.to == prompt.to for run in chat.runs.values())
-    if not is_queued and not _obstacle(chat, folder := prompt.options.folder):
-        chat.post(TakeSnapshot(id=short_id(prompt.id), folder=folder, place=prompt.place))
+    if not is_queued and not _obstacle(chat, prompt.options.folder):
+        chat.table("upcoming", Upcoming)[prompt.id] = Upcoming(at=chat.now + HEAD_START)
+
+
+def snapshot_due(chat: Chat) -> float | None:
+    return earliest(upcoming.at for upcoming in chat.table("upcoming", Upcoming).values())
+
+
+def take_snapshots(chat: Chat) -> None:
+    """Only in a merge window. A prompt that has left it gets one when its turn begins."""
+    table = chat.table("upcoming", Upcoming)
+    due = [prompt_id for prompt_id, upcoming in table.items() if upcoming.at <= chat.now]
+    for prompt_id in due:
+        del table[prompt_id]
+    for prompt in (draft.prompt for draft in chat.drafts.values() if draft.prompt.id in due):
+        chat.post(TakeSnapshot(id=prompt.id, folder=prompt.options.folder, place=prompt.place))
 
 
 def turn_began(chat: Chat, began: TurnBegan) -> None:
@@ -132,7 +152,7 @@ def _obstacle(chat: Chat, folder: Path) -> str | None:
     if not chat.invocation.with_telegram:
         return "Changes are only tracked while the bridge runs; start it with `untether`."
     if not folder.is_dir():
-        return f"The folder {folder} does not exist."
+        return f"No changes here: the folder {folder} does not exist."
     if not any((each / ".git").exists() for each in (folder, *folder.parents)):
         return f"{folder} is not a git repository, so its changes are not tracked. Try `git init`."
     return None
@@ -204,5 +224,7 @@ FEATURE = Feature(
         TurnFinished: turn_finished,
         Undone: note_undo,
     },
+    due=snapshot_due,
+    tick=take_snapshots,
     prepare=tell_agent,
 )

@@ -68,3 +68,12 @@ def test_a_session_that_is_open_elsewhere_is_kept(live):
     second.ask()
     assert second.finish().session.id == first.session.ref.id
     assert "open in another Codex" in second.text("final")
+
+
+def test_by_default_a_command_asks_only_to_leave_the_sandbox(live, bridge):
+    outside = bridge.home / "outside.txt"
+    escalated = {"cmd": f"touch {outside}", "sandbox_permissions": "require_escalated"}
+    run = live("codex")
+    run.ask(bash("echo in > a.txt"), Tool("exec_command", escalated | {"justification": "Why"}))
+    assert "Why" in run.choose("Approve") and bridge.lines("a.txt") == ["in"]
+    assert run.finish().outcome == "done" and outside.exists()

@@ -1,11 +1,12 @@
 import json
+import re
 
 from actors.runner.engines.events import Warned, Wrote
 from actors.runner.session.inputs import Exited
 from config.engines import EngineSettings
 from messages.runs import TurnFinished
 from messages.system import WindDown
-from tests.support.model import bash, write
+from tests.support.model import Tool, bash, write
 from tests.support.web import Server
 
 
@@ -32,6 +33,17 @@ def test_plan_mode_edits_nothing_and_its_notice_is_no_answer(live, bridge):
     run.exchange(write(bridge.project / "a.txt", "a"))
     assert bridge.lines("a.txt") == ["a"]
     assert not any("MODE_UPDATE" in wrote.text for wrote in run.events(Wrote))
+
+
+def test_a_plan_is_shown_before_it_is_carried_out(live, bridge):
+    def plan(request):
+        folder = re.findall(r"/[^\s\"`\\]*/plans", request)[-1]
+        return {"file_path": f"{folder}/plan.md", "content": "Write the file."}
+
+    run, leave = live("gemini", mode="plan"), Tool("exit_plan_mode", {"plan_filename": "plan.md"})
+    run.ask(Tool("Write", plan), leave, write(bridge.project / "a.txt", "a"))
+    assert "Write the file." in run.choose("Approve")
+    assert run.finish().outcome == "done" and bridge.lines("a.txt") == ["a"]
 
 
 def test_a_cancel_with_a_request_open_does_not_hang(live):

@@ -33,6 +33,8 @@ def approval(request_id: str, call: Json, agent: str) -> ApprovalAsked:
     wanted, given = action(call), call.get("rawInput")
     is_shown = wanted.kind == "shell" or any(change.diff for change in wanted.changes)
     arguments = json.dumps(given, indent=1, ensure_ascii=False) if given and not is_shown else ""
+    if not given and not is_shown and wanted.kind == "tool":  # its title is all there is to go by
+        arguments = wanted.tool
     return ApprovalAsked(id=request_id, action=wanted, arguments=arguments, agent=agent)
 
 

@@ -97,7 +97,7 @@ class Acp(Opening):
         key, call = str(request_id), params["toolCall"]
         known = self._tools.get(call["toolCallId"], {})
         agent = "" if params["sessionId"] == self.session_id else "subagent"
-        asked = calls.approval(key, known | call, agent)
+        asked = self.explained(calls.approval(key, known | call, agent))
         choices = {option["kind"]: option["optionId"] for option in params["options"]}
         self._asked[key], self._has_asked = (asked, request_id, choices), True
         verdict = self._gatekeeper.judge(self.mode, asked)
@@ -106,6 +106,10 @@ class Acp(Opening):
         else:
             self.emit(verdict)
         return True
+
+    def explained(self, asked: ApprovalAsked) -> ApprovalAsked:
+        """With what only this agent's dialect knows of it."""
+        return asked
 
     def notified(self, method: str, params: Json) -> None:
         update: Json = params["update"] if method == "session/update" else {}

@@ -4,7 +4,7 @@ import re
 
 from actors.runner.engines.acp.dialect import Acp
 from actors.runner.engines.dialect import Abilities, Json, Launch, UnsupportedError
-from actors.runner.engines.events import Retrying
+from actors.runner.engines.events import ApprovalAsked, Retrying
 from messages.runs import SessionRef
 
 # Over ACP it neither lists its sessions nor tells the id of the one that it loads as `latest`.
@@ -22,6 +22,7 @@ class Gemini(Acp):
 
     _latest: str | None = None
     _is_signed_out = False
+    _plan = ""
 
     def launch(self) -> Launch:
         if self.session.start == "fork":
@@ -56,6 +57,13 @@ class Gemini(Acp):
         else:
             super().read(line)
 
+    def explained(self, asked: ApprovalAsked) -> ApprovalAsked:
+        """It asks to leave plan mode with nothing but the path of the plan."""
+        if not asked.action.id.startswith("exit_plan_mode"):
+            return asked
+        action = asked.action.but(tool="its plan")
+        return asked.but(action=action, arguments=self._plan or asked.arguments)
+
     def notified(self, method: str, params: Json) -> None:
         match params.get("update"):
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": words}} if (
@@ -68,5 +76,10 @@ class Gemini(Acp):
                 attempt, attempts, delay = (int(retry[group]) for group in (1, 2, 4))
                 cause = retry[3].strip()
                 self.emit(Retrying(attempt=attempt, attempts=attempts, delay=delay, error=cause))
+            case {"content": [{"type": "diff", "path": path, "newText": plan}]} if (
+                "/plans/" in path
+            ):
+                self._plan = plan
+                super().notified(method, params)
             case _:
                 super().notified(method, params)

@@ -10,7 +10,7 @@ def main() -> None:
     home = os.path.dirname(os.path.abspath(__file__))
     sys.path.sort(key=lambda entry: entry != home and os.path.abspath(entry) in borrowed)
 
-    from actors.cli.app import run
+    from actors.cli.entry import run
 
     run()
 

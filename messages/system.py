@@ -7,6 +7,7 @@ from config.paths import Paths
 from config.settings import Config
 from messages.base import (
     LAUNCHER,
+    SETTINGS,
     SUPERVISOR,
     AnyMessage,
     Frozen,
@@ -63,6 +64,12 @@ class Reconfigure(Signal):
 
     recipient = SUPERVISOR
     config: Config
+
+
+class ConfigTouched(Signal):
+    """The config file may have changed."""
+
+    recipient = SETTINGS
 
 
 class ConfigChanged(Signal):

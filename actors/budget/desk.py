@@ -1,10 +1,5 @@
 """Takes the budget's mail to where it belongs, and answers the commands that look back."""
 
-from collections.abc import MutableMapping
-from typing import Protocol, TypeVar
-
-from pydantic import BaseModel
-
 from actors.budget.books import Books, Listener, Lookup, Post
 from actors.budget.export import export, usage_line
 from actors.budget.history import Contents, History, Shelf
@@ -12,6 +7,7 @@ from actors.budget.ledger import Ledger, Period
 from actors.budget.quotas import Known, Quotas, debug_report, quota_report
 from actors.budget.stats import day_line, stats
 from actors.guards.redaction import redact
+from actors.system.store import Tables
 from config.settings import Config
 from messages.base import Message
 from messages.content import lines, paragraphs
@@ -30,12 +26,6 @@ from messages.meters import (
     reply,
 )
 from messages.watch import AskHealth
-
-V = TypeVar("V", bound=BaseModel)
-
-
-class Tables(Protocol):
-    def table(self, kind: str, model: type[V]) -> MutableMapping[str, V]: ...
 
 
 class Desk:

@@ -1,14 +1,12 @@
 """All that commands and routing know of a chat, and their ways to answer."""
 
-from collections.abc import MutableMapping, Sequence
-from typing import Any, Protocol, TypeVar
-
-from pydantic import BaseModel
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 from actors.chat.feature import Command, Feature
 from actors.chat.prefs import Preferences, Prefs
 from actors.chat.state import Draft, Flag, Offer, OpenSession, Run
-from actors.system.store import keep_newest
+from actors.system.store import Tables, keep_newest
 from config.settings import Config
 from messages.base import Message
 from messages.content import Piece, text
@@ -18,12 +16,6 @@ from messages.screen import Show
 from messages.system import Invocation
 
 KEPT_OFFERS = 200
-
-V = TypeVar("V", bound=BaseModel)
-
-
-class Tables(Protocol):
-    def table(self, kind: str, model: type[V]) -> MutableMapping[str, V]: ...
 
 
 class Post(Protocol):

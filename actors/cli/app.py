@@ -1,14 +1,12 @@
 """The command line. Each command imports what it needs when it runs, so that all start quickly."""
 
-import gc
-import sys
 from typing import Annotated
 
 import typer
 
 from actors import cli
+from actors.cli.entry import start_bridge
 from actors.system.discovery import modules_of
-from actors.system.lean import import_lean
 from config import __version__
 from config.file import ConfigError
 
@@ -38,11 +36,7 @@ def bridge(
     if transport != "telegram":
         raise ConfigError(f"unknown transport `{transport}`; the only one is telegram")
     if context.invoked_subcommand is None:
-        gc.disable()  # nearly all that is imported now lives for good
-        import_lean("structlog", "httpx")
-        from actors.cli import daemon
-
-        daemon.run(debug=debug, onboard=onboard, final_notify=final_notify, engine=engine)
+        start_bridge(debug=debug, onboard=onboard, final_notify=final_notify, engine=engine)
 
 
 @app.command()
@@ -57,13 +51,8 @@ def chat(
     raise typer.Exit(terminal.converse(" ".join(prompt or ())))
 
 
-def run() -> None:
-    try:
-        app(_with_engine_option(sys.argv[1:]), prog_name="untether")
-    except ConfigError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.strerror or error}{f': {error.filename}' * bool(error.filename)}")
+def dispatch(arguments: list[str]) -> None:
+    app(_with_engine_option(arguments), prog_name="untether")
 
 
 def _with_engine_option(arguments: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The first run: from a bot token to a saved config."""
 
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -35,8 +36,15 @@ def print_paths() -> None:
 
 
 def run(path: Path, *, offer_chat: bool) -> None:
-    if offer_chat and _choose("No config yet. Where to begin?", FRONT_ENDS) == "terminal":
-        raise typer.Exit(terminal.converse(""))
+    try:
+        if offer_chat and _choose("No config yet. Where to begin?", FRONT_ENDS) == "terminal":
+            sys.exit(terminal.converse(""))
+        _set_up(path)
+    except typer.Abort:
+        sys.exit(130)
+
+
+def _set_up(path: Path) -> None:
     config = _current(path)
     telegram = _ask_token(config.telegram)
     workflow = _choose("How do you want to work?", WORKFLOWS)

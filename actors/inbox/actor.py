@@ -1,4 +1,7 @@
-"""The long poll. An update is confirmed to Telegram only after it has been stored."""
+"""Waits for the outside world: Telegram's updates, and changes to the config file.
+
+An update is confirmed to Telegram only after it has been stored.
+"""
 
 import asyncio
 import warnings
@@ -9,15 +12,17 @@ from typing import Any, TypeVar
 from telegram import Update, User
 from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
 
+from actors.inbox.bell import Bell
 from actors.inbox.intake import Intake, Seen
 from actors.system.async_shell import AsyncShell
 from actors.system.bot import BAD_TOKEN, make_bot, seconds_to_wait
 from actors.system.logs import log
 from messages.base import Message
-from messages.system import Stop, WindDown, WoundDown
+from messages.system import ConfigTouched, Stop, WindDown, WoundDown
 
 POLL_SECONDS, GRACE_SECONDS = 15, 5  # a poll that takes longer than both together has hung
 BACK_OFF = (0.1, 0.5, 1, 2, 3)
+WATCH_DELAY = 0.3  # the first poll comes first
 CONFLICT_SECONDS = 3
 UPDATE_KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
 
@@ -31,11 +36,29 @@ class Inbox(AsyncShell):
         self._in_conflict = False
         warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
         self._polling = self.spawn(self._poll())
+        self._bell = Bell()
+        self.watch(self._bell.descriptor, self._hear_bell)
+        self.loop.call_later(WATCH_DELAY, self._watch_config)
 
     def handle(self, message: Message) -> None:
         if isinstance(message, WindDown):
             self._polling.cancel()
             self.post(WoundDown())
+
+    def _hear_bell(self) -> None:
+        self._bell.silence()
+        self._watch_config()
+
+    def _watch_config(self) -> None:
+        """The file is read after this, so no change can fall between the two."""
+        if not self.config.watch_config:
+            return
+        path = self.invocation.paths.config
+        try:
+            self._bell.follow(path)
+        except OSError as error:
+            self.alarm(f"Cannot watch {path}: {error.strerror}. Edits apply after /restart.")
+        self.post(ConfigTouched())
 
     async def _poll(self) -> None:
         me: asyncio.Future[User] = asyncio.ensure_future(self._insist(self._bot.get_me))

@@ -2,17 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol, TypeVar
-
-from pydantic import BaseModel
 
 from actors.scheduler.chores import Chore
 from actors.scheduler.payloads import BadPayloadError, parse_json
 from actors.scheduler.timetable import ALL, History, Slot, Timetable
 from actors.system.logs import log
-from actors.system.store import keep_newest
+from actors.system.store import Tables, keep_newest
 from config.settings import Config
 from config.targets import target, target_of
 from config.triggers import CronTrigger, Webhook
@@ -33,12 +30,6 @@ from messages.schedules import (
 from messages.screen import Alarm, Show
 
 KEPT_DELIVERIES = 2000
-
-V = TypeVar("V", bound=BaseModel)
-
-
-class Tables(Protocol):
-    def table(self, kind: str, model: type[V]) -> MutableMapping[str, V]: ...
 
 
 class Seen(Frozen):

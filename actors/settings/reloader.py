@@ -23,6 +23,10 @@ class Reloader:
         self._doubted: str | None = None
         self.due: float | None = None
 
+    @property
+    def awaits_mending(self) -> bool:
+        return isinstance(self._last, str)
+
     def touched(self, now: float) -> None:
         self.due, self._doubted = now + QUIET_SECONDS, None
 

@@ -1,7 +1,9 @@
 """Every kind of actor, and what happens when one ends."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from config.settings import Config
 from messages.system import Invocation
@@ -15,10 +17,6 @@ def _with_triggers(config: Config, invocation: Invocation) -> bool:
     return invocation.with_telegram and config.triggers.enabled
 
 
-def _watching(config: Config, invocation: Invocation) -> bool:
-    return invocation.with_telegram and config.watch_config
-
-
 def _on_demand(_config: Config, _invocation: Invocation) -> bool:
     return False
 
@@ -30,20 +28,28 @@ class Kind:
     actor_class: str
     starts_at_boot: Callable[[Config, Invocation], bool] = _on_demand  # others wait for mail
     keeps_store: bool = True  # after it has retired
-    preloaded: bool = True  # imported before the first fork, so all processes share its memory
+    # Code that is imported before a fork is shared with the child, and is not waited for.
+    imported_by: Literal["launcher", "supervisor", "itself"] = "itself"
     winds_down: int | None = None  # its place in the order of a stop; None just ends
+
+    def load(self) -> None:
+        importlib.import_module(self.actor_class.rpartition(".")[0])
 
 
 KINDS = {
-    "inbox": Kind("actors.inbox.actor.Inbox", _with_telegram, winds_down=0),
-    "outbox": Kind("actors.outbox.actor.Outbox", _with_telegram, winds_down=2),
-    "chat": Kind("actors.chat.actor.ChatActor"),
-    "runner": Kind("actors.runner.actor.Runner", keeps_store=False, winds_down=1),
-    "job": Kind("actors.jobs.actor.Job", keeps_store=False),
+    "inbox": Kind("actors.inbox.actor.Inbox", _with_telegram, imported_by="launcher", winds_down=0),
+    "outbox": Kind(
+        "actors.outbox.actor.Outbox", _with_telegram, imported_by="launcher", winds_down=2
+    ),
+    "chat": Kind("actors.chat.actor.ChatActor", imported_by="launcher"),
+    "runner": Kind(
+        "actors.runner.actor.Runner", keeps_store=False, imported_by="supervisor", winds_down=1
+    ),
+    "job": Kind("actors.jobs.actor.Job", keeps_store=False, imported_by="supervisor"),
+    "scheduler": Kind("actors.scheduler.actor.Scheduler", _with_triggers),
     "watchdog": Kind("actors.watchdog.actor.Watchdog"),
     "budget": Kind("actors.budget.actor.Budget"),
-    "scheduler": Kind("actors.scheduler.actor.Scheduler", _with_triggers, preloaded=False),
-    "settings": Kind("actors.settings.actor.SettingsWatcher", _watching, preloaded=False),
+    "settings": Kind("actors.settings.actor.SettingsActor"),
 }
 
 RESTART_DELAYS = (0, 0, 0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30)  # by how often it died young, in a row

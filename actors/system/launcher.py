@@ -13,10 +13,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import messages
 from actors.system import sockets
 from actors.system.base import SUPERVISOR_CLASS, NotRunningError
 from actors.system.children import KINDS
 from actors.system.client import Client
+from actors.system.discovery import modules_of
 from actors.system.logs import log
 from config.file import ConfigError
 from config.paths import Paths
@@ -51,10 +53,11 @@ def locked(paths: Paths, token: str) -> Iterator[None]:
 def preload(*, with_telegram: bool = True) -> None:
     """Import before forking, so that all actors share one copy of the code."""
     gc.disable()
-    skipped = () if with_telegram else (INBOX, OUTBOX)
-    classes = (k.actor_class for name, k in KINDS.items() if k.preloaded and name not in skipped)
-    for name in (SUPERVISOR_CLASS, *classes):
-        importlib.import_module(name.rpartition(".")[0])
+    modules_of(messages)  # any store may hold any of them
+    importlib.import_module(SUPERVISOR_CLASS.rpartition(".")[0])
+    for name, kind in KINDS.items():
+        if kind.imported_by == "launcher" and (with_telegram or name not in (INBOX, OUTBOX)):
+            kind.load()
     gc.freeze()
     gc.enable()
 

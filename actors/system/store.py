@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -27,6 +27,12 @@ V = TypeVar("V", bound=BaseModel)
 
 class UnreadableError(Exception):
     pass
+
+
+class Tables(Protocol):
+    """What plain objects need of a store."""
+
+    def table(self, kind: str, model: type[V]) -> MutableMapping[str, V]: ...
 
 
 class Store:

@@ -157,7 +157,9 @@ class Supervisor(Shell):
             self._living[name] = Name(name=name)
             self.commit()
         child = self._children.setdefault(name, Child())
-        child.address = self.createActor(kind_of(name).actor_class)
+        if (kind := kind_of(name)).imported_by == "supervisor":
+            kind.load()
+        child.address = self.createActor(kind.actor_class)
         child.pid = self._myRef._child_procs[-1].childProc.pid  # type: ignore[attr-defined]
         child.started_at, child.restart_at, child.forwarded = time.time(), None, 0
         self.send(child.address, Boot(name=name, config=self.config, invocation=self.invocation))

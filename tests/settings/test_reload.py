@@ -3,7 +3,7 @@ import select
 import pytest
 import tomlkit
 
-from actors.settings.bell import Bell
+from actors.inbox.bell import Bell
 from actors.settings.reloader import Reloader
 from config.load import load
 from config.paths import Paths

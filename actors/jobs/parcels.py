@@ -2,15 +2,15 @@
 
 import os
 import shutil
-import tempfile
 import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from actors.guards.paths import Fence
+from actors.guards.privacy import drafted
 from config.paths import Paths
 from messages.files import MAX_SEND, file_size, too_large
 from messages.phrases import counted
@@ -60,7 +60,7 @@ class Members:
         if not self.files:
             raise UnsendableError("it holds no file that may be sent")
         with (
-            _drafted(parcel) as draft,
+            drafted(parcel) as draft,
             zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
         ):
             for file in self.files:
@@ -93,25 +93,12 @@ def require_sendable(file: Path) -> None:
 
 
 def copy_to(parcel: Path, file: Path) -> None:
-    with _drafted(parcel) as draft:
+    with drafted(parcel) as draft:
         shutil.copyfile(file, draft)
 
 
 def reason(error: Exception) -> str:
     return (isinstance(error, OSError) and error.strerror) or str(error)
-
-
-@contextmanager
-def _drafted(parcel: Path) -> Iterator[Path]:
-    """A parcel is complete from the moment that it exists."""
-    parcel.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=parcel.parent)
-    os.close(descriptor)
-    try:
-        yield Path(name)
-        os.replace(name, parcel)
-    finally:
-        Path(name).unlink(missing_ok=True)
 
 
 def _require_fit(archive: Path) -> None:

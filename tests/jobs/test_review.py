@@ -179,6 +179,13 @@ def test_the_users_repository_is_not_touched(project):
     assert (project.contents(), repository()) == (old, kept)
 
 
+def test_snapshots_are_private(project):
+    project.commit("echo 1 > a")
+    project.turn("echo 2 > a")
+    project.undo()
+    assert not [path for path in project.paths.state.rglob("*") if path.stat().st_mode & 0o077]
+
+
 def test_ignored_files_are_neither_restored_nor_deleted(project):
     project.commit("printf 'data/\\n*.log\\n' > .gitignore; echo x > kept.log; git add -f kept.log")
     project.sh("mkdir data logs; echo precious > data/db; echo old > logs/a.log; echo n > notes")

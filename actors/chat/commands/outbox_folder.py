@@ -6,6 +6,7 @@ from pathlib import Path
 
 from actors.chat.chat import Chat
 from actors.chat.feature import Feature
+from actors.guards.privacy import write_privately
 from messages.base import short_id
 from messages.files import SET_ASIDE, ParcelDelivered, SendOutbox, stamp
 from messages.runs import TurnBegan, TurnFinished
@@ -16,8 +17,7 @@ def mark(chat: Chat, turn: TurnBegan) -> None:
     if _is_on(chat):
         marker = _marker(chat, turn.prompt.options.folder, turn.turn_id)
         with suppress(OSError):  # a full disk must not stop a run
-            marker.parent.mkdir(mode=0o700, exist_ok=True)
-            marker.touch()
+            write_privately(marker, b"")
             os.utime(marker, (turn.at, turn.at))
 
 

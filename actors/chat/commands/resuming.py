@@ -6,6 +6,7 @@ from actors.chat import routing, window
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, Feature, RefusalError, Tap
 from actors.chat.options import Context, options_for, resumes_by_itself
+from actors.guards.privacy import write_privately
 from actors.system.store import keep_newest
 from messages.base import Frozen, Place, short_id
 from messages.content import Content, bold, code, lines, paragraphs, text
@@ -102,12 +103,9 @@ def leave_word(chat: Chat, opened: SessionOpened) -> None:
     run = chat.runs.get(opened.turn_id)
     if run and run.prompt.trigger:
         return
-    folder = latest_sessions(chat.invocation.paths)
-    draft = folder / f"{opened.place.chat_id}.new"
+    note = latest_sessions(chat.invocation.paths) / f"{opened.place.chat_id}.json"
     with suppress(OSError):  # the store reports a full disk
-        folder.mkdir(exist_ok=True)
-        draft.write_text(opened.session.model_dump_json())
-        draft.replace(draft.with_suffix(".json"))
+        write_privately(note, opened.session.model_dump_json().encode())
 
 
 def _go_on(chat: Chat, place: Place, engine: str, context: Context) -> str:

@@ -36,6 +36,7 @@ def git(folder: Path, *arguments: str, variables: Mapping[str, str], given: byte
             capture_output=True,
             timeout=GIT_SECONDS,
             check=False,
+            umask=0o077,  # it writes only into the bridge's state
         )
     except subprocess.TimeoutExpired:
         raise SnapshotError(f"git took more than {GIT_SECONDS} s") from None

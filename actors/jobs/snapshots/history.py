@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from actors.guards.privacy import make_private_folder
 from actors.jobs.snapshots import files
 from actors.jobs.snapshots.git import WithPaths
 from actors.jobs.snapshots.survey import is_under, last_touched, survey, touched_at
@@ -73,6 +74,7 @@ class History:
     def __init__(self, home: Path, folder: Path, left_out: Collection[bytes] = ()) -> None:
         self._home, self._folder, self._left_out = home, folder, left_out
         self.vault = Vault(home, folder)
+        make_private_folder(home)
         self._store = Store(home / "history.db")
         self._snapshots = self._store.table("snapshots", Snapshot)
         self._running = self._store.table("running", Running)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from actors.guards.privacy import write_privately
 from actors.jobs.snapshots.git import SnapshotError, fields, git, terminated
 
 VERBATIM = "* -text -filter -ident -working-tree-encoding\n"
@@ -96,8 +97,7 @@ class Vault:
     def _create(self) -> None:
         if not (attributes := self._repository / "info" / "attributes").exists():
             self.git("init", "--quiet", "--template=", "--object-format=sha1")
-            attributes.parent.mkdir(exist_ok=True)
-            attributes.write_text(VERBATIM)
+            write_privately(attributes, VERBATIM.encode())
 
 
 def _entry(mode: str, blob: str) -> Entry | None:

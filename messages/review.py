@@ -25,6 +25,7 @@ class TakeSnapshot(Review):
 class OpenChange(Review):
     title: str
     at: float
+    asked_at: float  # when its prompt arrived
 
 
 class CloseChange(Review):

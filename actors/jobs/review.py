@@ -66,11 +66,8 @@ def _watch(work: Review, history: History) -> Iterator[Message]:
             case TakeSnapshot():
                 history.snapshot()
             case OpenChange():
-                history.begin(
-                    Change(
-                        id=work.id, turn_id=work.id, place=work.place, title=work.title, at=work.at
-                    )
-                )
+                facts = {"place": work.place, "title": work.title, "at": work.at}
+                history.begin(Change(id=work.id, turn_id=work.id, **facts), work.asked_at)
             case CloseChange() if history.is_watching(work.id):
                 change = history.end(work.id, work.at, work.edited)
                 remark = views.LATE if change.is_late else UNCHANGED

@@ -1,7 +1,9 @@
 """Puts downloaded files into a project, and makes images of them for the engine."""
 
 import base64
+import filecmp
 import itertools
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -9,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from actors.guards.paths import Fence, PathRefusedError
+from actors.guards.privacy import write_privately
 from actors.jobs.table import perform
 from config.settings import Config
 from messages.base import Message
@@ -62,7 +65,7 @@ def _save(file: Incoming, to: Destination, fence: Fence) -> str:
         draft.unlink(missing_ok=True)
         shutil.copyfile(file.path, draft)
         if not to.overwrites:
-            target = _claim(target, fence)
+            target = _claim(target, fence, file.path)
         elif target.is_file():
             shutil.copymode(target, draft)
         draft.replace(target)
@@ -71,14 +74,21 @@ def _save(file: Incoming, to: Destination, fence: Fence) -> str:
     return fence.name_of(target)
 
 
-def _claim(wanted: Path, fence: Fence) -> Path:
-    """Another job may be saving under the same name."""
+def _claim(wanted: Path, fence: Fence, download: Path) -> Path:
+    """Another job may be saving under the same name, and this one may have been, before a crash."""
+    note = download.with_name(f"{download.name}.claim")
+    with suppress(FileNotFoundError):
+        path = wanted.with_name(os.fsdecode(note.read_bytes()))
+        if not path.lstat().st_size or filecmp.cmp(path, download, shallow=False):
+            return path
     for path in map(wanted.with_name, numbered(wanted.name)):
         if refusal := fence.refusal(fence.name_of(path)):
             raise PathRefusedError(refusal)
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            break
+        if not os.path.lexists(path):
+            write_privately(note, os.fsencode(path.name))
+            with suppress(FileExistsError):
+                path.touch(exist_ok=False)
+                break
     return path
 
 

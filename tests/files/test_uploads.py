@@ -2,6 +2,7 @@ import base64
 
 import pytest
 
+from actors.jobs.unpacking import unpack
 from messages.base import Place
 from messages.files import Download
 from messages.incoming import CheckAdmin, Replied
@@ -41,6 +42,18 @@ def test_where_an_upload_is_saved(chat_with, name, caption, path):
     reply = chat.answer(caption, upload=chat.offer(name))
     assert (reply, saved(chat)) == (f"saved {path} in demo (4 b)", [path])
     assert not any(chat.chat.invocation.paths.state.glob("downloads/*"))
+
+
+def test_saving_again_after_a_crash_makes_no_second_copy(chat_with):
+    chat = chat_with(files())
+    write(chat.project, {"incoming/a.txt": "data"})
+    chat.send("a.txt")
+    (work,) = (download.work for download in chat.sent(Download))
+    write(work.files[0].path.parent, {work.files[0].path.name: "data"})
+    for _ in range(2):
+        (result,) = unpack(work, chat.chat.config, chat.chat.invocation)
+        assert result.saved == (("incoming/a_1.txt", 4),)
+    assert saved(chat) == ["incoming/a.txt", "incoming/a_1.txt"]
 
 
 def test_a_taken_name_is_numbered_unless_forced(chat_with):

@@ -51,8 +51,9 @@ class Project:
         return review(work, Config(), self.paths)
 
     def begin(self):
+        change_id, asked_at = next(self._ids), time.time()
         self.do(TakeSnapshot)
-        self.do(OpenChange, change_id := next(self._ids), title="do it", at=time.time())
+        self.do(OpenChange, change_id, title="do it", at=time.time(), asked_at=asked_at)
         return change_id
 
     def end(self, change_id):
@@ -98,6 +99,9 @@ def labels(statement):
         ("echo x > run; chmod 755 run", "rm run"),
         ("echo x > key; chmod 600 key", "rm key"),
         ("echo x > key; chmod 640 key", "echo y > key"),
+        ("echo x > key; chmod 640 key", "rm key"),
+        ("echo x > run; chmod 750 run", "rm run"),
+        ("echo x > \"$(printf 'k\\377')\"; chmod 400 k?", "rm -f k?"),
         ("ln -s nowhere link", "ln -sfn elsewhere link"),
         ("echo x > f", "rm f; ln -s keep f"),
         ("echo x > f", "rm f; mkdir f; echo y > f/g"),
@@ -179,6 +183,24 @@ def test_the_users_repository_is_not_touched(project):
     assert (project.contents(), repository()) == (old, kept)
 
 
+def test_a_private_folder_comes_back_private(project):
+    project.commit("mkdir -p keys/old; echo x > keys/old/f; chmod 700 keys")
+    project.turn("rm -r keys")
+    project.undo()
+    assert (project.folder / "keys").stat().st_mode & 0o777 == 0o700
+
+
+def test_what_the_user_edited_between_two_quick_turns_survives_an_undo(project):
+    project.turn("echo agent > a")
+    project.sh("echo mine >> a; echo mine > b; sleep 0.03")
+    old, now = project.contents(), time.time()
+    project.do(OpenChange, "quick", title="do it", at=now, asked_at=now)
+    project.sh("echo again > a")
+    project.end("quick")
+    project.undo()
+    assert project.contents() == old
+
+
 def test_snapshots_are_private(project):
     project.commit("echo 1 > a")
     project.turn("echo 2 > a")
@@ -245,7 +267,7 @@ def test_a_snapshot_is_late_only_if_the_agent_was_quicker(project, early, offere
     project.commit("mkdir d; echo 1 > d/a; echo 1 > d/b; sleep 0.03")
     began_at = time.time()
     project.sh(early)
-    project.do(OpenChange, "late", title="do it", at=began_at)
+    project.do(OpenChange, "late", title="do it", at=began_at, asked_at=began_at)
     project.sh("echo 3 > c")
     project.end("late")
     assert labels(project.line) == offered

@@ -6,6 +6,8 @@ import random
 import threading
 import zipfile
 
+import pytest
+
 from tests.support.bridge import UNASKED, telegram
 from tests.support.files import Transcriber, files, png, write
 from tests.support.model import bash
@@ -55,8 +57,9 @@ def test_an_upload_outlasts_an_outage_and_a_crash_but_not_a_refusal(bridge, tg):
     assert [path.name for path in bridge.project.glob("incoming/*")] == ["a.txt"]
 
 
-def test_a_photo_reaches_the_model_with_files_off(bridge, tg):
-    bridge.start()
+@pytest.mark.parametrize("engine", ["claude", "codex", "opencode", "pi", "gemini"])
+def test_a_photo_reaches_the_model_with_files_off(bridge, tg, engine):
+    bridge.start({"default_engine": engine})
     image = png(random.Random(1).randbytes(900))
     asked = bridge.exchange(**photo(tg, image))
     assert asked.script.saw(base64.b64encode(image).decode())

@@ -76,9 +76,8 @@ def turn_began(chat: Chat, began: TurnBegan) -> None:
     if not _obstacle(chat, folder):
         _remember(chat, change_id, Watched(folder=folder))
         title = clipped(began.prompt.text.partition("\n")[0], 60)
-        chat.post(
-            OpenChange(id=change_id, folder=folder, place=began.place, title=title, at=began.at)
-        )
+        times = {"at": began.at, "asked_at": began.prompt.received_at}
+        chat.post(OpenChange(id=change_id, folder=folder, place=began.place, title=title, **times))
 
 
 def turn_finished(chat: Chat, finished: TurnFinished) -> None:
@@ -152,7 +151,7 @@ def _obstacle(chat: Chat, folder: Path) -> str | None:
     if not chat.invocation.with_telegram:
         return "Changes are only tracked while the bridge runs; start it with `untether`."
     if not folder.is_dir():
-        return f"No changes here: the folder {folder} does not exist."
+        return f"No changes here yet: the folder {folder} does not exist."
     if not any((each / ".git").exists() for each in (folder, *folder.parents)):
         return f"{folder} is not a git repository, so its changes are not tracked. Try `git init`."
     return None

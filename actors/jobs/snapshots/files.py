@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from actors.jobs.snapshots.git import parents
-from actors.jobs.snapshots.survey import MAX_FILE
+from actors.jobs.snapshots.survey import MAX_FILE, Modes
 from actors.jobs.snapshots.vault import FILE, LINK, PROGRAM, Entry
 
 OTHER = Entry("other", "")  # such as a socket
@@ -41,12 +41,12 @@ def remove(folder: Path, path: bytes) -> None:
             _whole(folder, parent).rmdir()
 
 
-def write(folder: Path, path: bytes, mode: str, content: bytes, *, is_private: bool) -> None:
-    """Raises OSError if something else stands in the way."""
+def write(folder: Path, path: bytes, mode: str, content: bytes, private: Modes) -> None:
+    """It is no more open than it was, or is. Raises OSError if something stands in the way."""
     whole = _whole(folder, path)
     for parent in reversed(list(parents(path))):
         if (inner := _whole(folder, parent)).is_symlink() or not inner.is_dir():
-            inner.mkdir()
+            inner.mkdir(private.get(parent, 0o777) | stat.S_IRWXU)
     if whole.is_dir() and not whole.is_symlink():
         whole.rmdir()
     draft = whole.with_name(DRAFT)
@@ -55,9 +55,12 @@ def write(folder: Path, path: bytes, mode: str, content: bytes, *, is_private: b
         if mode == LINK:
             os.symlink(content, os.fsencode(draft))
         else:
-            draft.touch(0o600 if is_private else 0o666, exist_ok=False)
+            draft.touch(exist_ok=False)
             model = whole if whole.is_file() and not whole.is_symlink() else draft
-            bits = stat.S_IMODE(model.stat().st_mode) & (0o700 if is_private else 0o777)
+            bits = model.stat().st_mode & 0o777
+            if path in private:
+                bits = private[path] & (bits if model is whole else 0o777)
+            draft.chmod(0o600)
             draft.write_bytes(content)
             draft.chmod(bits | (bits & 0o444) >> 2 if mode == PROGRAM else bits & ~0o111)
         draft.replace(whole)

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from actors.guards.privacy import make_private_folder
 from actors.jobs.snapshots import files
-from actors.jobs.snapshots.git import WithPaths
-from actors.jobs.snapshots.survey import is_under, last_touched, survey, touched_at
+from actors.jobs.snapshots.git import WithPaths, parents
+from actors.jobs.snapshots.survey import Modes, is_under, last_touched, survey, touched_at
 from actors.jobs.snapshots.vault import Difference, Vault
 from actors.system.store import Store
 from messages.base import Frozen, Place
@@ -28,10 +28,11 @@ PRUNE_EVERY = 3600.0
 
 class Snapshot(WithPaths):
     tree: str
+    began_at: float
     finished_at: float
     true_from: float  # it holds nothing that was done after this moment
     unseen: frozenset[bytes]
-    private: frozenset[bytes]
+    private: Modes
 
 
 class Change(WithPaths):
@@ -48,7 +49,7 @@ class Change(WithPaths):
     is_late: bool = False  # the agent may have changed something before the first snapshot
     later: frozenset[bytes] = frozenset()  # touched again before the second snapshot
     shared: frozenset[bytes] = frozenset()  # changed while another run worked in the folder
-    private: frozenset[bytes] = frozenset()
+    private: Modes = {}
 
 
 class Running(WithPaths):
@@ -87,23 +88,26 @@ class History:
         self._store.close()
 
     def snapshot(self) -> Snapshot:
+        began_at = time.time()
         found = survey(self._folder, self._left_out)
         tree = self.vault.save(found.files)
         finished_at = time.time()
         taken = self._snapshots["latest"] = Snapshot(
             tree=tree,
+            began_at=began_at,
             finished_at=finished_at,
             true_from=min(finished_at, last_touched(self._folder, found.files)),
             unseen=frozenset(found.unseen),
-            private=frozenset(found.private),
+            private=found.private,
         )
         return taken
 
-    def begin(self, change: Change) -> None:
+    def begin(self, change: Change, asked_at: float) -> None:
+        """What the user edited before asking must be in the snapshot, or an undo would take it."""
         if change.id in self._running:
             return
-        before = self._snapshots.get("latest")
-        if not before or before.finished_at < change.at - FRESH_SECONDS:
+        before, stale_at = self._snapshots.get("latest"), change.at - FRESH_SECONDS
+        if not before or before.began_at < asked_at or before.finished_at < stale_at:
             before = self.snapshot()
         is_late = before.true_from > change.at
         self._running[change.id] = Running(change=change.but(is_late=is_late), before=before)
@@ -130,13 +134,15 @@ class History:
             own = set(map(self._real, edited))
             found = [e for e in found if e.path not in shared or self._real(e.path) in own]
         paths = {each.path for each in found}
+        private = after.private | before.private
+        involved = paths.union(*map(parents, paths))
         change = run.change.but(
             at=at,
             later=frozenset(
                 e.path for e in found if e.new and touched_at(self._folder, e.path) > at
             ),
             shared=frozenset(paths & shared),
-            private=frozenset(paths & (before.private | after.private)),
+            private={path: private[path] for path in involved & private.keys()},
         )
         return self._keep(change, found) if found else change
 
@@ -171,10 +177,7 @@ class History:
                 if files.entry_at(self._folder, each.path) != each.new:
                     failures[each.path] = "changed just now"
                 elif each.old:
-                    is_private = each.path in change.private
-                    files.write(
-                        self._folder, each.path, each.old.mode, content, is_private=is_private
-                    )
+                    files.write(self._folder, each.path, each.old.mode, content, change.private)
                 else:
                     files.remove(self._folder, each.path)
             except OSError as error:

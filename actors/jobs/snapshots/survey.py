@@ -4,6 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -14,13 +15,16 @@ MAX_FILE = 25 << 20
 MAX_FILES, MAX_TOTAL = 200_000, 2 << 30
 KERNEL_TICK = 0.01  # a file's time may be this far behind the clock
 COARSE_TICK = 2.0  # on a file system that keeps only whole seconds
+READABLE_BY_ALL = 0o044
+
+Modes = dict[bytes, int]  # of the files and folders that not everyone may read; git forgets them
 
 
 @dataclass
 class Survey:
     files: list[bytes] = field(default_factory=list)
     unseen: set[bytes] = field(default_factory=set)  # files and folders that are left out
-    private: set[bytes] = field(default_factory=set)  # git would forget that
+    private: Modes = field(default_factory=dict)
 
 
 def survey(folder: Path, left_out: Collection[bytes]) -> Survey:
@@ -58,10 +62,12 @@ def survey(folder: Path, left_out: Collection[bytes]) -> Survey:
         if stat.S_ISLNK(status.st_mode) or (is_plain and os.access(whole, os.R_OK)):
             found.files.append(path)
             total += status.st_size
-            if not status.st_mode & 0o044:
-                found.private.add(path)
+            _note_mode(found, path, status)
         elif not stat.S_ISDIR(status.st_mode) or os.path.lexists(whole + b"/.git"):
             found.unseen.add(path)
+    for inner in _holders(found.files):
+        with suppress(OSError):
+            _note_mode(found, inner, os.lstat(top + b"/" + inner))
     if total > MAX_TOTAL:
         raise SnapshotError(f"the folder has more than {MAX_TOTAL >> 30} GB that git sees")
     return found
@@ -82,9 +88,17 @@ def touched_at(folder: Path, path: bytes) -> float:
 
 def last_touched(folder: Path, files: Collection[bytes]) -> float:
     """A deletion shows in the time of the folder that held the file."""
-    holders = {path.rpartition(b"/")[0] for path in files}
-    folders = {b"", *holders, *(parent for holder in holders for parent in parents(holder))}
-    return max(touched_at(folder, path) for path in (*files, *folders)) + KERNEL_TICK
+    return max(touched_at(folder, path) for path in (*files, *_holders(files))) + KERNEL_TICK
+
+
+def _holders(files: Collection[bytes]) -> set[bytes]:
+    nearest = {path.rpartition(b"/")[0] for path in files}
+    return {b"", *nearest, *(parent for inner in nearest for parent in parents(inner))}
+
+
+def _note_mode(found: Survey, path: bytes, status: os.stat_result) -> None:
+    if status.st_mode & READABLE_BY_ALL != READABLE_BY_ALL:
+        found.private[path] = stat.S_IMODE(status.st_mode)
 
 
 def _innermost(ignored: list[bytes]) -> set[bytes]:

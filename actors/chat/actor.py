@@ -24,9 +24,6 @@ class ChatActor(Shell):
         others = (feature.due(self._chat) for feature in FEATURES if feature.due)
         return earliest([window.due(self._chat), *others])
 
-    def is_busy(self) -> bool:
-        return super().is_busy() or bool(self._chat.open_sessions)
-
     def tick(self) -> None:
         self._chat.now = time.time()
         window.close_due(self._chat)

@@ -1,6 +1,6 @@
 """Hands prompts to their runners, and keeps track of them until they have finished."""
 
-from actors.chat import routing, worktrees
+from actors.chat import conversations, worktrees
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, RefusalError
 from actors.chat.state import Flag, Offer, OpenSession, Run
@@ -36,7 +36,7 @@ def accept(chat: Chat, prompt: Prompt) -> None:
     is_behind = any(run.prompt.to == prompt.to for run in chat.runs.values())
     chat.post(prompt.waiting("queued" if is_behind else "starting"))
     if not prompt.trigger:
-        routing.remember(chat, prompt.place, prompt.sender, prompt.session)
+        conversations.remember(chat, prompt.place, prompt.sender, prompt.session)
     chat.announce(Accepted(prompt))
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from actors.chat import routing
+from actors.chat import conversations, routing
 from actors.chat.chat import Chat
 from actors.chat.feature import RefusalError
 from actors.chat.prefs import Binding, EnginePrefs
@@ -133,7 +133,7 @@ def _take_sessions(chat: Chat, place: Place, sender: int, level: Level, cwd: Pat
         for engine, session in level.sessions.items():
             if session and session.resume and f"{engine}:{session.resume}" not in unusable:
                 ref = SessionRef(engine=engine, folder=folder, id=session.resume)
-                routing.remember(chat, place, sender, ref)
+                conversations.remember(chat, place, sender, ref)
 
 
 def _read(chat: Chat, name: str) -> State | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from actors.chat import routing, runs, worktrees
+from actors.chat import replies, routing, runs, worktrees
 from actors.chat.chat import Chat
 from actors.chat.options import Context
 from actors.chat.state import Draft, Fragment
@@ -30,11 +30,11 @@ def add(chat: Chat, said: Said, prompt: Prompt) -> None:
     runs.accept(chat, prompt)
     routing.follow_directives(chat, said, prompt)
     chat.drafts[key] = Draft(
-        prompt=prompt.but(text=routing.quotation(chat, said)),
+        prompt=prompt.but(text=replies.quotation(chat, said)),
         fragments=(Fragment(message_id=said.message_id, text=prompt.text),),
         replies_to=said.replied and said.replied.message_id,
     ).but(**timing)
-    if seconds and not routing.run_replied_to(chat, said):
+    if seconds and not replies.run_replied_to(chat, said):
         warm_up(chat, prompt)
     else:
         close(chat, said)

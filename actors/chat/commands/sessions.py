@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from actors.chat import dispatch, routing, runs, window
+from actors.chat import conversations, dispatch, replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.choices import FOLLOW_UP, Here
 from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
@@ -25,7 +25,7 @@ def cancel(chat: Chat, said: Said, _arguments: str) -> str | None:
     previous, latest[scope] = latest.get(scope, Moment()), Moment(at=chat.now)
     if said.replied:
         return (
-            None if _cancel_turn(chat, routing.turn_replied_to(chat, said) or "") else NOT_RUNNING
+            None if _cancel_turn(chat, replies.turn_replied_to(chat, said) or "") else NOT_RUNNING
         )
     if chat.now - previous.at < DOUBLE_SEND_SECONDS:
         return None
@@ -51,18 +51,18 @@ def cancel_by_button(chat: Chat, _tap: Tapped, turn_id: str) -> str:
 
 
 def new(chat: Chat, said: Said, _arguments: str) -> str:
-    mine = routing.conversation(chat, said.place, said.sender)
+    mine = conversations.conversation(chat, said.place, said.sender)
     stopped = [
         key
         for key, run in chat.runs.items()
-        if routing.conversation(chat, run.prompt.place, run.prompt.sender) == mine
+        if conversations.conversation(chat, run.prompt.place, run.prompt.sender) == mine
     ]
     for key in reversed(stopped):  # the queued ones first, or they would start
         runs.cancel(chat, key)
     for runner, session in chat.open_sessions.items():
-        if routing.conversation(chat, session.place, session.sender) == mine:
+        if conversations.conversation(chat, session.place, session.sender) == mine:
             chat.post(Cancel(runner=runner, reason="new session started"))
-    routing.forget_sessions(chat, mine)
+    conversations.forget_sessions(chat, mine)
     chat.announce(Clearing(said, is_new=True))
     is_personal = not mine.endswith("//")
     scope = (

@@ -1,6 +1,6 @@
 """/topic, and the check that the bot may manage topics."""
 
-from actors.chat import routing, topics
+from actors.chat import conversations, topics
 from actors.chat.chat import Chat
 from actors.chat.commands.projects import binding_from
 from actors.chat.feature import Command, Feature, Greeting, RefusalError
@@ -79,7 +79,7 @@ def _check_forums(chat: Chat) -> None:
 
 def _forget(chat: Chat, deleted: Place) -> None:
     chat.prefs.forget(deleted)
-    routing.forget_sessions(chat, routing.conversation(chat, deleted, sender=0))
+    conversations.forget_sessions(chat, conversations.conversation(chat, deleted, sender=0))
 
 
 FEATURE = Feature(

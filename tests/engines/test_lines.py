@@ -5,8 +5,10 @@ import json
 import pytest
 
 from actors.runner.engines.codex import items
+from messages.incoming import Said
 from messages.runs import TurnFinished
-from tests.support.plain import PlainSession
+from messages.sessions import CommandsListed, ListCommands
+from tests.support.plain import PRIVATE, PlainSession
 
 JUNK = (b"a banner", b"[1]", {"id": 99, "result": {}}, {"method": "session/update"}, {"type": 1})
 
@@ -73,3 +75,24 @@ def test_codex_reports_both_windows_of_its_quota():
 )
 def test_only_the_systems_shell_is_left_out_of_a_codex_command(command, shown):
     assert items.unwrapped(command) == shown
+
+
+def test_a_dialog_of_pi_that_cannot_be_read_is_refused():
+    run = PlainSession(engine="pi", mode="edit")
+    run.prompt()
+    run.read({"type": "extension_ui_request", "id": "d", "title": "untether:approval"})
+    refusal = {"type": "extension_ui_response", "id": "d", "cancelled": True}
+    assert json.loads(run.written[-1]) == refusal
+
+
+def test_opencodes_commands_are_listed_only_once_it_has_named_them():
+    run = PlainSession(engine="opencode", mode="full")
+    said = Said(id="s", place=PRIVATE, sender=1, message_id=1, text="/commands")
+    run.tell(ListCommands(runner="runner:abc", said=said, session=run.ref, options=run.options))
+    reply(run, "initialize", result={})
+    modes = {"currentModeId": "build", "availableModes": []}
+    reply(run, "session/new", result={"sessionId": "s", "modes": modes})
+    update = {"sessionUpdate": "available_commands_update", "availableCommands": [{"name": "init"}]}
+    run.read({"method": "session/update", "params": {"update": update}})
+    (listed,) = run.sent(CommandsListed)
+    assert [command.name for command in listed.commands] == ["compact", "init"]

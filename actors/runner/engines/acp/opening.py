@@ -107,10 +107,11 @@ class Opening(RpcDialect):
         if "currentModeId" in given:
             self.settings["mode"].current = given["currentModeId"]
         if "availableCommands" in given:
-            self._commands = tuple(
-                EngineCommand(name=each["name"], description=each.get("description", "")[:200])
+            listed = (
+                EngineCommand(name=each["name"], description=(each.get("description") or "")[:200])
                 for each in given["availableCommands"]
             )
+            self._commands = tuple({c.name: c for c in (*self.unlisted_commands, *listed)}.values())
         self._describe()
 
     def _describe(self) -> None:
@@ -120,7 +121,7 @@ class Opening(RpcDialect):
             ModelChoice(id=key, label=name, reasoning_levels=levels if key == model.current else ())
             for key, name in model.choices.items()
         )
-        catalogue = Catalogue(models=models, commands=(*self.unlisted_commands, *self._commands))
+        catalogue = Catalogue(models=models, commands=self._commands)
         self.emit(Described(model=model.current or None, catalogue=catalogue))
 
     def _can(self, verb: str) -> bool:

@@ -9,7 +9,7 @@ import re
 from importlib.resources import files
 
 from actors.runner.engines import tally
-from actors.runner.engines.dialect import SPOOL, Abilities, Dialect, Json, Launch
+from actors.runner.engines.dialect import MALFORMED, SPOOL, Abilities, Dialect, Json, Launch
 from actors.runner.engines.events import (
     ApprovalAsked,
     Compacting,
@@ -156,8 +156,12 @@ class Pi(Dialect):
                 self.emit(output.action(message))
             case {"type": "tool_execution_end"}:
                 self.emit(output.ending(message))
-            case {"type": "extension_ui_request"}:
-                self._dialog(message)
+            case {"type": "extension_ui_request", "id": str(key)}:
+                try:
+                    self._dialog(key, message)
+                except MALFORMED:  # or Pi would wait for ever
+                    self._asked[key] = ""
+                    self.answer(key, Decision(allow=False))
             case {"type": "extension_error", "error": error}:
                 self.emit(Warned(text=f"An extension failed: {error}"))
             case {"type": "auto_retry_start"}:
@@ -241,8 +245,7 @@ class Pi(Dialect):
         self._usage = tally.plus(self._usage, used)
         self.emit(Described(context_used=used.input_tokens + used.output_tokens or None))
 
-    def _dialog(self, dialog: Json) -> None:
-        key = dialog["id"]
+    def _dialog(self, key: str, dialog: Json) -> None:
         if dialog.get("title") == "untether:approval":
             self._asked[key] = asked = output.approval(key, json.loads(dialog["placeholder"]))
             verdict = self._gatekeeper.judge(self.options.mode, asked)

@@ -25,6 +25,18 @@ class LimitHit(ToChat):
     when: str  # that time, in words
 
 
+class QuotaWarned(ToChat):
+    engine: str
+    window: str
+    resets_at: float
+
+
+class WarnedBefore(ToRunner):
+    """Of these windows, by their names and their ends, the chat needs no second warning."""
+
+    windows: tuple[tuple[str, float], ...]
+
+
 class Will(Message):
     """What must be said if a session cannot be rebuilt. Its runner keeps the latest one."""
 

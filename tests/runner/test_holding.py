@@ -4,6 +4,7 @@ import pytest
 
 from actors.runner.session.closing import BUDGET
 from actors.runner.session.inputs import Exited, Tick
+from actors.runner.session.part import Logged
 from config.runs import Watchdog
 from messages.runs import Cancel
 from messages.system import WindDown
@@ -245,6 +246,8 @@ def test_without_live_sessions_work_gets_the_idle_timeout():
     run = waiting_for("build", watchdog=Watchdog(live_sessions=False))
     closes_after(run, 600)
     assert run.texts("notice")[0].startswith("✓ turn complete · session closed after 10m idle")
+    logged = [each.event.removeprefix("claude.post_result_idle.") for each in run.sent(Logged)]
+    assert logged == ["armed", *["tick"] * 19, "closing_stdin"]
 
 
 def test_without_live_sessions_the_last_report_still_arrives():

@@ -9,11 +9,11 @@ from actors.runner.engines.claude import limits
 from actors.runner.engines.events import QuotaReported
 from actors.runner.session.inputs import Exited
 from config.runs import AutoContinue, CostBudget, Progress, Watchdog
-from messages.background import LimitHit
-from messages.runs import Cancel, SessionRef, TurnFinished
+from messages.background import LimitHit, QuotaWarned, WarnedBefore
+from messages.runs import Cancel, SessionRef, TurnBegan, TurnFinished
 from messages.screen import Amend
 from tests.support.claude import MODEL, PlainClaude, at_work, waiting_for
-from tests.support.plain import START
+from tests.support.plain import START, PlainChat
 
 RESET = START + 3900
 RESET_TIME = time.strftime("%H:%M", time.localtime(RESET))
@@ -128,6 +128,18 @@ def test_a_quota_warns_once_per_window():
     run.begin()
     run.read(warning)
     assert "limit" not in run.progress()
+
+
+@pytest.mark.usefixtures("engines_on_path")
+def test_a_later_process_does_not_warn_of_the_same_window(tmp_path):
+    chat, first, later = PlainChat(tmp_path), at_work(), at_work()
+    warning = quota("allowed_warning", rateLimitType="five_hour", utilization=0.8, resetsAt=RESET)
+    first.read(warning)
+    chat.receive(first.sent(QuotaWarned)[0])
+    chat.receive(later.sent(TurnBegan)[0])
+    later.tell(*chat.sent(WarnedBefore))
+    later.read(warning)
+    assert "limit" in first.progress() and "limit" not in later.progress()
 
 
 def test_every_window_of_a_report_is_passed_on():

@@ -3,10 +3,11 @@
 from actors.chat.chat import Chat
 from actors.chat.feature import Clearing, Feature, Pinged, Tap
 from actors.system.store import keep_newest
-from messages.background import LimitHit, StopTask, TasksRunning
+from messages.background import LimitHit, QuotaWarned, StopTask, TasksRunning, WarnedBefore
 from messages.content import text
 from messages.incoming import Tapped
 from messages.phrases import counted
+from messages.runs import TurnBegan
 from messages.schedules import RunLater
 from messages.screen import Amend, Button
 
@@ -45,6 +46,21 @@ def name_stopped(chat: Chat, clearing: Clearing) -> None:
         clearing.stopped.append(counted(count, "background task"))
 
 
+def note_warning(chat: Chat, warned: QuotaWarned) -> None:
+    chat.table("quota warnings", QuotaWarned)[f"{warned.engine} {warned.window}"] = warned
+
+
+def recall_warnings(chat: Chat, began: TurnBegan) -> None:
+    """A window outlasts the process that warned of it."""
+    windows = tuple(
+        (each.window, each.resets_at)
+        for each in chat.table("quota warnings", QuotaWarned).values()
+        if each.engine == began.prompt.options.engine and each.resets_at > chat.now
+    )
+    if windows:
+        chat.post(WarnedBefore(runner=began.runner, windows=windows))
+
+
 def offer_to_wait(chat: Chat, hit: LimitHit) -> None:
     limits = chat.table("limits", LimitHit)
     limits[hit.prompt.id] = hit
@@ -72,5 +88,7 @@ FEATURE = Feature(
         Pinged: add_to_ping,
         Clearing: name_stopped,
         LimitHit: offer_to_wait,
+        QuotaWarned: note_warning,
+        TurnBegan: recall_warnings,
     },
 )

@@ -7,21 +7,28 @@ from actors.runner.session.inputs import Tick
 from actors.runner.session.part import Logged, Part
 from actors.runner.session.turn import Ended, Notice
 from actors.runner.session.wording import minutes
+from actors.system.clock import earliest
 from messages.base import short_id
 
 MAX_TIMEOUT, MAX_WAKEUP = 7200.0, 3660.0  # a wake-up fires on the whole minute after its hour
 LEEWAY = 60.0  # for the engine to act on a time that it has declared
+LOG_EVERY = 30.0
 
 
 class Holds(Part):
     _rested_at = 0.0  # the end of the last turn or request
     _active_at = 0.0
+    _logged_at = 0.0
 
     def holds_open(self) -> bool:
         tasks = self.session.tasks
         return bool(tasks.hooks) or tasks.wakes_at is not None
 
     def due(self) -> float | None:
+        next_log = self._logged_at + LOG_EVERY if self._is_timer_set else None
+        return earliest([self._expires_at(), next_log])
+
+    def _expires_at(self) -> float | None:
         session = self.session
         if not session.lifetime.is_open or session.turns.current or session.approvals.open:
             return None
@@ -33,14 +40,22 @@ class Holds(Part):
         match news:
             case Ended() | Asking():
                 self._rested_at = now
-                if self.session.lifetime.is_open and self._has_idle_timer and self._work_ends():
+                if self._is_timer_set:
                     self._log_timer("deferred" if self.session.approvals.open else "armed")
             case TasksChanged():
                 self._active_at = now
             case Tick():
                 self._active_at = max(self._active_at, min(news.written_at, now))
-                if (due := self.due()) is not None and due <= now:
+                if (end := self._expires_at()) is not None and end <= now:
                     self._expire()
+                elif self._is_timer_set and self._logged_at + LOG_EVERY <= now:
+                    self._log_timer("tick")
+
+    @property
+    def _is_timer_set(self) -> bool:
+        session = self.session
+        is_resting = session.lifetime.is_open and not session.turns.current
+        return is_resting and self._has_idle_timer and bool(self._work_ends())
 
     @property
     def _has_idle_timer(self) -> bool:
@@ -77,6 +92,7 @@ class Holds(Part):
         return [self._rested_at + limit] if self.session.tasks.hooks else []
 
     def _log_timer(self, state: str) -> None:
+        self._logged_at = self.session.now
         self.session.post(Logged(event=f"{self.session.options.engine}.post_result_idle.{state}"))
 
     def _expire(self) -> None:

@@ -13,9 +13,9 @@ from actors.runner.engines.events import (
     Wrote,
 )
 from actors.runner.session.part import Part
-from actors.runner.session.turn import Ended
+from actors.runner.session.turn import Ended, Turn
 from actors.runner.session.wording import clock_time, minutes, short_model
-from messages.background import LimitHit
+from messages.background import LimitHit, QuotaWarned, WarnedBefore
 from messages.content import text
 from messages.phrases import clipped, counted, duration
 from messages.screen import Amend
@@ -42,7 +42,9 @@ class Provider(Part):
             case QuotaReported(status="rejected"):
                 self._reject(news)
             case QuotaReported(status="warning") if turn:
-                self._warn(news)
+                self._warn(news, turn)
+            case WarnedBefore():
+                self._warned |= set(news.windows)
             case Retrying() if turn:
                 self._retry(news)
             case Action() | TurnEnded(error=None):
@@ -64,11 +66,15 @@ class Provider(Part):
                 if news.outcome == "error" and self._limit:
                     self._fail_on(self._limit, news)
 
-    def _warn(self, quota: QuotaReported) -> None:
+    def _warn(self, quota: QuotaReported, turn: Turn) -> None:
         window, name = (quota.window, quota.resets_at), quota.window or "usage"
         if window in self._warned or (quota.percent is not None and quota.percent < WARN_PERCENT):
             return
         self._warned |= {window}
+        if end := quota.resets_at:
+            place, engine = turn.prompt.place, turn.prompt.options.engine
+            warned = QuotaWarned(place=place, engine=engine, window=quota.window, resets_at=end)
+            self.session.post(warned)
         state = f"Approaching {name} limit"
         if quota.percent is not None:
             state = f"{name} limit {quota.percent:.0f}% used"

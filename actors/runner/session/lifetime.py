@@ -44,7 +44,8 @@ class Lifetime(Part):
 
     def begin(self) -> None:
         self.stage, self.started_at = Stage.OPEN, self.session.now
-        self._idle_since, self._warm_until = self.session.now, self.session.now + WARM_SECONDS
+        self._idle_since = None if self.session.is_held_open else self.session.now
+        self._warm_until = self.session.now + WARM_SECONDS
 
     def close(self, reason: str) -> None:
         if self.is_open:
@@ -88,7 +89,7 @@ class Lifetime(Part):
                 self._enter(Stage(self.stage + 1))
         if not self.is_open:
             return
-        if any(part.holds_open() for part in session.parts):
+        if session.is_held_open:
             self._idle_since = None
         elif isinstance(news, Ended) and not self._idle_seconds():
             self.close("finished")

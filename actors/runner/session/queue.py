@@ -73,7 +73,7 @@ class Queue(Part):
     def _warm_up(self, warm: Warm) -> None:
         session = self.session
         if session.launch and not (session.lifetime.is_open and self._fits(warm.options)):
-            if warm.is_spare or not any(part.holds_open() for part in session.parts):
+            if warm.is_spare or not session.is_held_open:
                 self._warm = warm
                 session.lifetime.close(SETTINGS_CHANGED)
         elif not session.launch and not any(p.forbids_warming(warm.options) for p in session.parts):

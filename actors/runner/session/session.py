@@ -60,6 +60,10 @@ class Session:
         """Names its spool, and marks its processes."""
         return f"{self.runner.partition(':')[2]}-{self.seed[:8]}"
 
+    @property
+    def is_held_open(self) -> bool:
+        return any(part.holds_open() for part in self.parts)
+
     def part(self, kind: type[P]) -> P:
         return next(part for part in self.parts if isinstance(part, kind))
 

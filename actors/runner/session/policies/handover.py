@@ -12,7 +12,7 @@ class Handover(Part):
         session = self.session
         is_working = bool(session.queue.waiting)
         match news:
-            case HandOver() if is_working or any(part.holds_open() for part in session.parts):
+            case HandOver() if is_working or session.is_held_open:
                 session.post(HandedOver(client=news.client, is_working=True))
             case HandOver() if session.launch:
                 self._clients += (news.client,)

@@ -4,7 +4,7 @@ from actors.runner.session.approvals import Asking
 from actors.runner.session.closing import TIME_LIMIT
 from actors.runner.session.inputs import Tick
 from actors.runner.session.part import Part
-from actors.runner.session.turn import Ended, Notice
+from actors.runner.session.turn import Began, Ended, Notice
 from actors.runner.session.wording import minutes
 from messages.base import short_id
 from messages.phrases import duration
@@ -13,6 +13,7 @@ WARNING_SECONDS = 600.0
 
 
 class TimeLimit(Part):
+    _since = 0.0  # its first turn: the time that a spare stood ready does not count
     _closes_at: float | None = None  # once the warning has been given
 
     def due(self) -> float | None:
@@ -24,12 +25,14 @@ class TimeLimit(Part):
 
     def on(self, news: object) -> None:
         session = self.session
+        if isinstance(news, Began) and not self._since:
+            self._since = session.now
         if not self._applies():
             return
         if isinstance(news, Asking) and self._closes_at and self._closes_at <= session.now:
             self._closes_at = None  # what has just been approved gets a warning of its own
         is_late = session.now >= self._warns_at()
-        if is_late and isinstance(news, Tick | Ended) and not self._is_at_work():
+        if is_late and isinstance(news, Tick | Ended) and not session.is_held_open:
             session.lifetime.close(TIME_LIMIT)  # so that the next prompt has its full time
         elif isinstance(news, Tick) and (due := self.due()) is not None and due <= session.now:
             if self._closes_at:
@@ -39,7 +42,7 @@ class TimeLimit(Part):
 
     def _applies(self) -> bool:
         session = self.session
-        if not session.lifetime.is_open:
+        if not session.lifetime.is_open or not self._since:
             return False
         return session.options.watchdog.live_sessions and session.dialect.abilities.stays_open
 
@@ -48,10 +51,7 @@ class TimeLimit(Part):
 
     def _warns_at(self) -> float:
         limit = self.session.options.watchdog.live_session_max_s
-        return self.session.lifetime.started_at + limit - self._lead()
-
-    def _is_at_work(self) -> bool:
-        return any(part.holds_open() for part in self.session.parts)
+        return self._since + limit - self._lead()
 
     def _warn(self) -> None:
         session = self.session

@@ -42,7 +42,6 @@ class Cron(NamedTuple):
     either_day: bool  # both the day and the weekday are set, so one match is enough
 
 
-@lru_cache(maxsize=1024)
 def parse(expression: str) -> Cron:
     """Raises ValueError."""
     fields = SHORTHANDS.get(expression.lower(), expression.lower()).split()
@@ -76,6 +75,7 @@ def in_words(expression: str) -> str:
     return f"{days} at {', '.join(times)}"
 
 
+@lru_cache(maxsize=1024)
 def _values(field: str, unit: Unit) -> tuple[int, ...]:
     values: set[int] = set()
     for term in field.split(","):

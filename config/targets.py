@@ -1,6 +1,7 @@
 """Where a trigger's runs take place, and what they may do there. No chat's choice affects where."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from config.engines import Engine
@@ -16,11 +17,17 @@ class Target(NamedTuple):
     engine: str
 
 
+def current_id(config: Config, chat_id: int) -> int:
+    """A group gets a new id when it becomes a supergroup."""
+    return config.moved_chats.get(chat_id, chat_id)
+
+
 def target(
     config: Config, project: str | None, engine: str | None, chat_id: int | None = None
 ) -> Target:
     named = config.projects.get(project or "")
     chat_id = chat_id or (named and named.chat_id) or config.telegram.chat_id or 0
+    chat_id = current_id(config, chat_id)
     project = project or config.project_of(chat_id) or config.default_project
     found = config.projects.get(project or "")
     engine = engine or (found and found.default_engine) or config.default_engine
@@ -38,9 +45,10 @@ def line_to_add(engine: Engine) -> str:
 
 def auto_denied(config: Config) -> Iterator[tuple[str, str]]:
     """Each trigger whose requests nobody could approve, and the line that would let them pass."""
+    described, tables = cache(config.engine), cache(config.engine_table)
     for key, trigger in config.triggers.active.items():
         name = target_of(config, trigger).engine
-        engine, table = config.engine(name), config.engine_table(name)
+        engine, table = described(name), tables(name)
         mode = engine.old_modes.get(trigger.permission_mode or "", trigger.permission_mode)
         mode = mode or engine.mode_for(table, is_bounded=True)
         is_free = mode in (*NEVER_ASKING, engine.full_mode) or "Bash" in table.allowed_tools

@@ -8,11 +8,12 @@ from pathlib import PurePosixPath
 from typing import Annotated, ClassVar, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, InstanceOf, field_serializer, model_validator
 
 from config import cron, templates
 from config.engines import BUILT_IN, EngineSettings, describe
-from config.file import ConfigError
+from config.file import SECRET_KEY, ConfigError
+from config.packed import Packed
 from config.table import Table, checked
 from config.telegram import TelegramId
 
@@ -60,6 +61,7 @@ def _file(template: str) -> str:
     return templates.well_formed(template)
 
 
+Alias = Annotated[str, AfterValidator(lambda alias: alias.lower() or None)]
 Zone = Annotated[str, AfterValidator(_zone)]
 Template = Annotated[str, AfterValidator(templates.well_formed)]
 Url = Annotated[str, AfterValidator(_url)]
@@ -71,7 +73,7 @@ class Trigger(Table):
     kind: ClassVar[str]
 
     id: str = Field(pattern=r"^[^\x00-\x1f]{1,100}$", description="Its name, unique per kind.")
-    project: str | None = Field(None, description="Where it runs. Unset: the chat's project.")
+    project: Alias | None = Field(None, description="Where it runs. Unset: the chat's project.")
     engine: str | None = Field(None, description="Unset: the project's, else the default engine.")
     chat_id: TelegramId | None = Field(
         None, description="Where it posts. Unset: its project's chat, else the main chat."
@@ -196,6 +198,9 @@ class Server(Table):
         return self.host == "localhost"
 
 
+Crons = tuple[CronTrigger, ...] | InstanceOf[Packed[CronTrigger]]
+
+
 class Triggers(Table):
     enabled: bool = Field(False, description="Run the crons and serve the webhooks.")
     default_timezone: Zone | None = Field(
@@ -205,14 +210,25 @@ class Triggers(Table):
         False, description='Allow `auth = "none"` on a host that is not loopback.'
     )
     server: Server = Server()
-    crons: tuple[CronTrigger, ...] = Field((), description="Runs on a schedule.")
+    crons: Crons = Field((), description="Runs on a schedule.")
     webhooks: tuple[Webhook, ...] = Field((), description="What HTTP requests start.")
+    _cron_secrets: frozenset[str] = frozenset()
+
+    @property
+    def cron_secrets(self) -> frozenset[str]:
+        """Known without unpacking the crons."""
+        return self._cron_secrets
+
+    @field_serializer("crons", "webhooks")
+    def _by_id(self, triggers: Collection[Trigger]) -> dict[str, object]:
+        """So that a reload names the trigger that changed, and not all those after it."""
+        return {trigger.id: trigger.model_dump() for trigger in triggers}
 
     @property
     def active(self) -> dict[str, CronTrigger | Webhook]:
         """By key, such as `cron:nightly`."""
-        listed = self.crons + self.webhooks
-        return {trigger.key: trigger for trigger in listed if self.enabled}
+        listed = (*self.crons, *self.webhooks) if self.enabled else ()
+        return {trigger.key: trigger for trigger in listed}
 
 
 T = TypeVar("T", bound=Trigger)
@@ -229,7 +245,6 @@ def load_triggers(
         for where, table in _entries(name, given.get(name, [])):
             try:
                 trigger = checked(model, table, where)
-                trigger = trigger.model_copy(update={"project": _lower(trigger.project)})
                 clash = _unknown(trigger, engines, projects) or _clash(trigger, taken, settings)
                 if clash:
                     raise ConfigError(f"{where}: {clash}")
@@ -244,7 +259,10 @@ def load_triggers(
         webhooks = tuple(usable("webhooks", Webhook, settings))
     except ConfigError as error:
         return Triggers(), {"triggers": f"{error}; all triggers are off until this is corrected"}
-    return settings.model_copy(update={"crons": crons, "webhooks": webhooks}), problems
+    loaded = settings.model_copy(update={"crons": Packed(crons), "webhooks": webhooks})
+    headers = (header for each in crons if each.fetch for header in each.fetch.headers.items())
+    loaded._cron_secrets = frozenset(value for name, value in headers if SECRET_KEY.search(name))
+    return loaded, problems
 
 
 def _entries(name: str, tables: object) -> Iterator[tuple[str, object]]:
@@ -255,16 +273,14 @@ def _entries(name: str, tables: object) -> Iterator[tuple[str, object]]:
         yield f"triggers.{name}.{named or number}", table
 
 
-def _lower(alias: str | None) -> str | None:
-    return alias.lower() if alias else None
-
-
 def _unknown(trigger: Trigger, engines: Collection[str], projects: Collection[str]) -> str | None:
     if trigger.project not in (None, *projects):
         return f"unknown project `{trigger.project}`"
     names = sorted(name for name in engines if name not in BUILT_IN or BUILT_IN[name].is_agent)
     if trigger.engine not in (None, *names):
         return f"unknown engine `{trigger.engine}`; use one of {', '.join(names)}"
+    if trigger.permission_mode is None and trigger.reasoning is None:
+        return None
     # Without an engine of its own, it may come to run on any.
     agents = [describe(name, EngineSettings()) for name in names if trigger.engine in (None, name)]
     choices = {

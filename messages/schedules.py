@@ -1,5 +1,6 @@
 """Runs that nobody types. A chat keeps what its own are, and the scheduler keeps all the times."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -9,6 +10,7 @@ from messages.base import SCHEDULER, AnyMessage, Frozen, Message, Place, Signal,
 from messages.runs import Prompt, SessionRef, ToRunner, TurnFinished
 
 LOOP_PREFIX = "ut_loop_"
+PAGE_SIZE = 8
 WAKE_UP_LIMIT = "⏰ Self-paced wake-up limit reached"
 
 
@@ -19,6 +21,11 @@ def local_time(moment: float, timezone: str | None) -> datetime:
 def dated(moment: float, timezone: str | None) -> str:
     local = local_time(moment, timezone)
     return f"{local:%a} {local.day} {local:%b %H:%M} {timezone or local.astimezone().tzname()}"
+
+
+def last_page(counts: Mapping[str, int]) -> int:
+    """Of /schedules, which lists all but the webhooks."""
+    return max(0, sum(counts.values()) - counts.get("webhook", 0) - 1) // PAGE_SIZE
 
 
 class RunLater(ToChat):
@@ -95,6 +102,9 @@ class Manage(Message):
     key: str | None = None  # or only the id, if that is unambiguous
     payload: str = ""  # JSON, for a webhook that is fired
     chat_id: int | None = None  # list only this chat's
+    # What the answer holds: the schedule that was acted on, the first few triggers of each kind,
+    # a printout of all, or the page of /schedules with this number.
+    view: Literal["subject", "overview", "table", "json"] | int = "subject"
     context: AnyMessage | None = None  # comes back with the answer
 
 
@@ -104,7 +114,9 @@ class DropTimer(Message):
 
 
 class Listed(Signal):
-    schedules: tuple[Schedule, ...]
+    schedules: tuple[Schedule, ...] = ()
+    printout: str = ""
+    counts: dict[str, int]  # by kind, shown or not
     is_paused: bool  # all triggers are
     key: str | None = None  # what was acted on
     refusal: str | None = None

@@ -6,10 +6,12 @@ from actors.chat import routing, runs
 from actors.chat.chat import Chat
 from actors.chat.feature import Clearing, RefusalError
 from actors.chat.options import Context, options_for
+from config.targets import current_id
 from messages.base import Frozen, Place
 from messages.content import Piece, text
+from messages.incoming import Said
 from messages.runs import Prompt
-from messages.schedules import DropTimer, SetTimer, Timer
+from messages.schedules import DropTimer, SetTimer, Timer, TriggersChanged
 from messages.screen import Show
 
 LIMITS = {"at": (20, "pending /at runs"), "cron": (50, "crons"), "loop": (20, "loops")}
@@ -29,6 +31,10 @@ def plans(chat: Chat) -> MutableMapping[str, Plan]:
 
 def of_kind(chat: Chat, kind: str) -> dict[str, Plan]:
     return {key: plans(chat)[key] for key in plans(chat) if key.startswith(f"{kind}:")}
+
+
+def trigger_state(chat: Chat) -> TriggersChanged:
+    return chat.table("triggers", TriggersChanged).get("state") or TriggersChanged(place=Place())
 
 
 def require_room(chat: Chat, place: Place, kind: str) -> None:
@@ -68,7 +74,7 @@ def launch(chat: Chat, prompt: Prompt, heading: Piece) -> None:
 
 def run(chat: Chat, plan: Plan, run_id: str, heading: str) -> None:
     """Under the settings of today."""
-    prompt, old = prompt_of(plan, run_id), plan.prompt.options
+    prompt, old = prompt_of(chat, plan, run_id), plan.prompt.options
     try:
         options = options_for(chat, prompt.place, old.engine, Context.of(old))
         if prompt.unattended and not plan.is_fresh:  # it carries on under its trigger's overrides
@@ -78,10 +84,11 @@ def run(chat: Chat, plan: Plan, run_id: str, heading: str) -> None:
         report_refusal(chat, run_id, prompt.place, heading, refusal)
 
 
-def prompt_of(plan: Plan, run_id: str) -> Prompt:
+def prompt_of(chat: Chat, plan: Plan, run_id: str) -> Prompt:
     prompt = plan.prompt
     session = prompt.session.but(id=None, origin=run_id) if plan.is_fresh else prompt.session
-    return prompt.but(id=run_id, session=session, steer=False)
+    place = prompt.place.but(chat_id=current_id(chat.config, prompt.place.chat_id))
+    return prompt.but(id=run_id, place=place, session=session, steer=False)
 
 
 def report_refusal(
@@ -95,4 +102,8 @@ def is_cleared(chat: Chat, plan: Plan, clearing: Clearing) -> bool:
     """/cancel reaches a whole chat or topic, and /new only the sender's conversation in it."""
     prompt, said = plan.prompt, clearing.said
     owners = (routing.conversation(chat, each.place, each.sender) for each in (prompt, said))
-    return prompt.place == said.place and (not clearing.is_new or len(set(owners)) == 1)
+    return is_at(chat, prompt.place, said) and (not clearing.is_new or len(set(owners)) == 1)
+
+
+def is_at(chat: Chat, stored: Place, said: Said) -> bool:
+    return stored.but(chat_id=current_id(chat.config, stored.chat_id)) == said.place

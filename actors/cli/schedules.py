@@ -6,28 +6,15 @@ from typing import Literal
 from actors.cli.control import PATIENCE, connected
 from actors.cli.printing import printable
 from config.file import ConfigError
-from messages.phrases import clipped
 from messages.schedules import Listed, Manage
 
 DONE = {"fire": "fired", "pause": "paused", "resume": "resumed", "delete": "deleted"}
 
 
 def show(*, as_json: bool) -> None:
-    listed = _ask(Manage())
-    if as_json:
-        entries = [
-            {"id": each.key.partition(":")[2], "kind": each.kind} | each.model_dump(mode="json")
-            for each in listed.schedules
-        ]
-        print(json.dumps({"paused": listed.is_paused, "triggers": entries}))
-        return
-    rows = [
-        (each.key, each.when, each.outlook, clipped(each.text, 40)) for each in listed.schedules
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    print(printable(table) or "no triggers or schedules")
-    if listed.is_paused:
+    listed = _ask(Manage(view="json" if as_json else "table"))
+    print(printable(listed.printout) or "no triggers or schedules")
+    if listed.is_paused and not as_json:
         print("all triggers are paused; undo that with `untether triggers resume`")
 
 

@@ -1,6 +1,7 @@
 """What `untether doctor` finds out about the triggers. Those that do not load have their rows."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from actors.cli.finding import Finding
 from config.settings import Config
@@ -16,12 +17,13 @@ def check(config: Config) -> Iterator[Finding]:
         yield Finding("triggers", "ok", counts + address)
     elif triggers.crons or triggers.webhooks:
         yield Finding("triggers", "warning", f"disabled, with {counts}; set triggers.enabled")
+    described, problem_of = cache(config.engine), cache(config.engine_problem)
     for key, trigger in triggers.active.items():
         name = target_of(config, trigger).engine
-        engine = config.engine(name)
+        engine = described(name)
         if not (trigger.runs_agent and name):
             continue
-        if problem := config.engine_problem(name):
+        if problem := problem_of(name):
             yield Finding(f"trigger {key}", "error", problem)
         elif trigger.permission_mode not in (None, *engine.modes, *engine.old_modes):
             fix = f"for {name}, permission_mode is one of {', '.join(engine.modes)}"

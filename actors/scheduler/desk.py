@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from actors.scheduler import listing
 from actors.scheduler.chores import Chore
 from actors.scheduler.payloads import BadPayloadError, parse_json
 from actors.scheduler.timetable import ALL, History, Slot, Timetable
 from actors.system.logs import log
 from actors.system.store import Tables, keep_newest
 from config.settings import Config
-from config.targets import target, target_of
+from config.targets import current_id, target, target_of
 from config.triggers import CronTrigger, Webhook
 from messages.base import Frozen, Message, Place, short_id
 from messages.content import text
@@ -42,6 +43,7 @@ class NotPossibleError(Exception):
 
 class Desk:
     config: Config
+    webhooks: dict[str, Webhook]  # by path
 
     def __init__(self, store: Tables, post: Callable[[Message], None]) -> None:
         self._post = post
@@ -53,10 +55,13 @@ class Desk:
 
     def configure(self, config: Config, now: float) -> None:
         self.config, self._triggers = config, config.triggers.active
+        self.webhooks = {hook.path: hook for hook in config.triggers.webhooks}
         has_problems = any(key.startswith("triggers") for key in config.problems)
         timers = map(self._timer, self._triggers.values())
         is_complete = config.triggers.enabled and not has_problems
         self.timetable.configure(timers, now, is_complete=is_complete)
+        for timer in self.timetable.timers.values():
+            self.timetable.move(timer, current_id(config, timer.place.chat_id))
         self._tell_chats()
 
     def import_spent(self, path: Path) -> None:
@@ -73,7 +78,9 @@ class Desk:
     def receive(self, message: Message, sender: str, now: float) -> Listed | None:
         match message:
             case SetTimer():
-                self.timetable.set(message.timer, now)
+                timer = message.timer
+                self.timetable.set(timer, now)
+                self.timetable.move(timer, current_id(self.config, timer.place.chat_id))
             case DropTimer():
                 self.timetable.drop(message.key)
             case SendPrompt():
@@ -159,14 +166,9 @@ class Desk:
         except (NotPossibleError, BadPayloadError) as error:
             refusal = str(error)
         self._tell_chats()
-        schedules = self.timetable.schedules()
-        return Listed(
-            schedules=tuple(s for s in schedules if asked.chat_id in (None, s.place.chat_id)),
-            is_paused=self.timetable.history(ALL).is_paused,
-            key=key,
-            refusal=refusal,
-            context=asked.context,
-        )
+        if asked.chat_id:
+            asked = asked.but(chat_id=current_id(self.config, asked.chat_id))
+        return listing.listed(self.timetable, asked, key).but(refusal=refusal)
 
     def _find(self, name: str) -> str:
         keys = self.timetable.timers

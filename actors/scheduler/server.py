@@ -50,8 +50,7 @@ class WebhookServer:
             await runner.cleanup()
 
     async def _answer(self, request: web.BaseRequest) -> web.Response:
-        desk = self._desk
-        hooks = {hook.path: hook for hook in desk.config.triggers.webhooks}
+        desk, hooks = self._desk, self._desk.webhooks
         if request.path == "/health" and request.method in ("GET", "HEAD"):
             is_paused = desk.timetable.history(ALL).is_paused
             status = "paused" if is_paused else "ok"

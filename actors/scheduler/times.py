@@ -40,7 +40,7 @@ def _coming_repeat(moment: float, timezone: str | None) -> timedelta:
     )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=64)
 def _trigger(expression: str) -> Any:
     """In UTC, which stands in for a wall clock that never jumps."""
     # Imported here, so that a scheduler that has no cron starts without it.

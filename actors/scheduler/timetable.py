@@ -40,6 +40,8 @@ class Timetable:
     ) -> None:
         self._stored_slots, self._stored_histories = slots, histories
         self._slots, self._histories = dict(slots), dict(histories)
+        self._live: dict[str, float] = {}  # when each is due that is neither paused nor spent
+        self._review(self._slots)
 
     @property
     def timers(self) -> dict[str, Timer]:
@@ -50,6 +52,7 @@ class Timetable:
 
     def note(self, key: str, **changes: object) -> None:
         self._histories[key] = self._stored_histories[key] = self.history(key).but(**changes)
+        self._review(self._slots if key == ALL else [key])
 
     def is_paused(self, key: str) -> bool:
         is_trigger = key.partition(":")[0] in TRIGGER_KINDS
@@ -59,9 +62,13 @@ class Timetable:
         upcoming = next_after(timer.cron, timer.timezone, after) if timer.cron else timer.at
         self._put(Slot(timer=timer, next_at=earliest([upcoming, timer.until])))
 
+    def move(self, timer: Timer, chat_id: int) -> None:
+        if chat_id != timer.place.chat_id:
+            moved = timer.but(place=timer.place.but(chat_id=chat_id))
+            self._put(self._slots[timer.key].but(timer=moved))
+
     def drop(self, key: str) -> None:
-        self._slots.pop(key, None)
-        self._stored_slots.pop(key, None)
+        self._remove(key)
         self._forget(key)
 
     def configure(self, timers: Iterable[Timer], now: float, *, is_complete: bool) -> None:
@@ -69,7 +76,7 @@ class Timetable:
         given = {timer.key: timer for timer in timers}
         for key in [key for key, slot in self._slots.items() if slot.timer.in_config]:
             if key not in given:
-                del self._slots[key], self._stored_slots[key]
+                self._remove(key)
         for key, timer in given.items():
             slot = self._slots.get(key)
             if not slot or (slot.timer.cron, slot.timer.timezone) != (timer.cron, timer.timezone):
@@ -98,21 +105,16 @@ class Timetable:
             self.note(timer.key, fired_at=now)
 
     def due(self) -> float | None:
-        return earliest(slot.next_at for slot in self._slots.values() if self._is_live(slot))
+        return min(self._live.values(), default=None)
 
     def take_due(self, now: float) -> Iterator[Firing]:
-        for slot in list(self._slots.values()):
-            if slot.next_at is not None and slot.next_at <= now and self._is_live(slot):
-                yield self._advance(slot.timer, slot.next_at, now)
+        for key, due_at in list(self._live.items()):
+            if due_at <= now:
+                yield self._advance(self._slots[key].timer, due_at, now)
 
-    def schedules(self) -> list[Schedule]:
-        return [
-            Schedule(
-                **dict(slot.timer) | dict(self.history(key)) | {"is_paused": self.is_paused(key)},
-                next_at=slot.next_at if self._is_live(slot) else None,
-            )
-            for key, slot in self._slots.items()
-        ]
+    def schedule(self, timer: Timer) -> Schedule:
+        standing = {"is_paused": self.is_paused(timer.key), "next_at": self._live.get(timer.key)}
+        return Schedule(**vars(timer) | vars(self.history(timer.key)) | standing)
 
     def _advance(self, timer: Timer, due_at: float, now: float) -> Firing:
         if timer.until is not None and now >= timer.until:
@@ -130,12 +132,23 @@ class Timetable:
             self.note(timer.key, is_spent=True)
         return Firing(timer, due_at, "due")
 
-    def _is_live(self, slot: Slot) -> bool:
-        is_spent = slot.timer.once and self.history(slot.timer.key).is_spent
-        return not is_spent and not self.is_paused(slot.timer.key)
+    def _review(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            slot = self._slots.get(key)
+            is_spent = slot and slot.timer.once and self.history(key).is_spent
+            if slot and slot.next_at is not None and not is_spent and not self.is_paused(key):
+                self._live[key] = slot.next_at
+            else:
+                self._live.pop(key, None)
 
     def _put(self, slot: Slot) -> None:
         self._slots[slot.timer.key] = self._stored_slots[slot.timer.key] = slot
+        self._review([slot.timer.key])
+
+    def _remove(self, key: str) -> None:
+        if self._slots.pop(key, None):
+            del self._stored_slots[key]
+        self._review([key])
 
     def _forget(self, key: str) -> None:
         if self._histories.pop(key, None):

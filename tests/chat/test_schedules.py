@@ -195,3 +195,18 @@ def test_a_chain_of_wake_ups_is_capped_across_processes(chat, earlier):
         chat.receive(left)
         chat.run_for(500)
     assert len(chat.prompts[1:]) == 3 and "wake-up limit reached" in chat.text()
+
+
+def test_schedules_follow_a_group_that_becomes_a_supergroup(tmp_path, engines_on_path):
+    chat = Scheduled(tmp_path, triggers([cron(chat_id=GROUP.chat_id)]))
+    for words in ("/at 5m dropped", "/cron 30 9 * * * kept"):
+        chat.say(words, place=GROUP, is_admin=True)
+    new = Place(chat_id=-1005)
+    chat.chat.config = chat.chat.config.with_chats_moved({GROUP.chat_id: new.chat_id})
+    chat.restart()
+    chat.say("/schedules", place=new)
+    assert all(words in chat.text() for words in ("dropped", "kept", "cron:nightly"))
+    chat.say("/cancel", place=new)
+    assert chat.text() == "❌ cancelled 1 pending /at run."
+    chat.run_for(2 * HOUR)
+    assert [(p.text, p.place) for p in chat.prompts] == [("report", new), ("kept", new)]

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -122,3 +123,40 @@ def test_templates_walk_data_and_never_expand_it():
     data = {"a": {"b": ["{{secret}}", 2, True]}, "secret": "no"}
     template = "{{a.b.0}} {{ a.b.1 }} {{a.b.2}} [{{a.b.9}}{{a.__class__}}] {{a.b}}"
     assert render(template, data) == '{{secret}} 2 true [] ["{{secret}}", 2, true]'
+
+
+def test_every_key_that_untether_documents_loads():
+    place = {"engine": "claude", "chat_id": -5}
+    fetch = {"type": "http_post", "url": "https://example.org/a", "body": '{"a": {"b": 1}}'}
+    fetch |= {"headers": {"Authorization": "Bearer hidden"}, "timeout_seconds": 60}
+    fetch |= {"max_bytes": 1024, "parse_as": "json", "store_as": "x", "on_failure": "abort"}
+    timed = {"timezone": "Asia/Tokyo", "run_once": True, "prompt_template": "{{ x.0 }}"}
+    timed |= {"permission_mode": "plan-auto", "model": "opus", "reasoning": "high"}
+    written = {"action": "file_write", "file_path": "~/in/{{id}}", "on_conflict": "error"}
+    written |= {"accept_multipart": True, "file_destination": "/srv/{{file.filename}}"}
+    written |= {"max_file_size_bytes": 1024, "notify_on_success": True, "notify_on_failure": True}
+    sent = {"action": "http_forward", "forward_url": "https://example.org/{{id}}"}
+    sent |= {"forward_method": "PUT", "forward_headers": {"X-Id": "{{id}}"}}
+    config = loaded(
+        [
+            cron(fetch=fetch, **timed, **place),
+            cron("file", "*/5 0-6,22 1 1 7", fetch={"type": "file_read", "file_path": "~/a"}),
+        ],
+        [
+            webhook(auth="hmac-sha256", event_filter="push", **place),
+            webhook("a", auth="hmac-sha1", **written),
+            webhook("b", **sent),
+            webhook("c", auth="none", action="notify_only", message_template="{{_body}}"),
+        ],
+        server={"host": "0.0.0.0", "port": 1, "rate_limit": 1, "max_body_bytes": 10485760},
+        allow_unauthenticated_webhooks=True,
+    )
+    assert not config.problems and len(config.triggers.active) == 6
+    assert {"Bearer hidden", "s3cret"} <= config.secrets()
+
+
+def test_handing_on_the_config_unpacks_no_cron():
+    handed = pickle.dumps(loaded([cron(f"c{n}") for n in range(2000)]))
+    before = sys.getallocatedblocks()
+    config = pickle.loads(handed)
+    assert sys.getallocatedblocks() - before < 2000 == len(config.triggers.crons)

@@ -5,9 +5,11 @@ import time
 
 import pytest
 
+from actors.chat.commands.trigger_runs import AT_ONCE
 from messages.base import Place
+from messages.runs import TurnFinished
 from messages.schedules import Manage, RequestDenied, SendPrompt, SentRun
-from messages.screen import Alarm, Amend
+from messages.screen import Alarm, Amend, Urgency
 from messages.system import Started
 from tests.support.plain import PRIVATE
 from tests.support.scheduled import Scheduled, cron, triggers, webhook
@@ -195,12 +197,49 @@ def test_a_prompt_from_the_terminal_is_attended_and_reported_back(make):
     assert "unknown project" in chat.sent(SentRun)[-1].refusal
 
 
+def finish_all(chat):
+    while chat.chat.runs:
+        prompt = next(iter(chat.chat.runs.values())).prompt
+        about = {"place": prompt.place, "turn_id": prompt.id, "session": prompt.session}
+        chat.receive(TurnFinished(outcome="done", **about))
+        chat.wait(0)
+
+
+def test_a_burst_waits_its_turn_and_leaves_room_for_people(make):
+    chat = make(*(cron(f"c{n}", "0,1 9 * * *") for n in range(150)))
+    chat.run_for(HOUR)
+    assert len(chat.prompts) == AT_ONCE and "wait their turn" in chat.text("waiting")
+    assert chat.prompt("hello").text == "hello"
+    chat.run_for(60)  # those that still wait are not doubled
+    finish_all(chat)
+    fired = [prompt.trigger for prompt in chat.prompts if prompt.trigger]
+    assert fired == [f"cron:c{n}" for n in (*range(150), *range(AT_ONCE))]
+
+
+def test_a_pause_holds_a_burst_and_cancel_drops_it(make):
+    chat = make(*(cron(f"c{n}") for n in range(AT_ONCE + 5)))
+    chat.run_for(HOUR)
+    chat.ask(Manage(verb="pause"))
+    finish_all(chat)
+    chat.say("/cancel")
+    assert chat.text() == "❌ cancelled 5 waiting triggered runs."
+    chat.ask(Manage(verb="resume"))
+    chat.wait(0)
+    assert len(chat.prompts) == AT_ONCE
+
+
+def test_a_webhooks_notice_gives_way_to_answers(make):
+    chat = make(webhooks=[webhook(action="notify_only", message_template="built")])
+    chat.ask(Manage(verb="fire", key="ci"))
+    assert chat.text() == "built" and chat.shown().urgency is Urgency.NOTICE
+
+
 def test_500_crons_load_and_list_quickly(make):
     make(cron())  # imports the library
     began = time.process_time()
     chat = make(*(cron(f"c{n}", f"{n % 60} {9 + n // 60} 1 * 1") for n in range(500)))
     chat.say("/schedules")
-    assert time.process_time() - began < 2 and len(chat.listed.schedules) == 500
+    assert time.process_time() - began < 2 and len(chat.listed.schedules) == 8
     assert "(1/63)" in chat.text()
     chat.press("More")
     assert "9. cron:c8" in chat.text()

@@ -10,11 +10,9 @@ from messages.base import short_id
 from messages.content import Content, Piece, bold, lines, paragraphs, text
 from messages.incoming import Said, Tapped
 from messages.phrases import clipped, dotted, duration
-from messages.schedules import Listed, Manage, Schedule
+from messages.schedules import PAGE_SIZE, Listed, Manage, Schedule, last_page
 from messages.screen import Button, Keyboard
 
-PAGE_SIZE = 8
-MAX_PER_KIND = 10
 TOASTS = {"fire": "Running now", "pause": "Paused", "resume": "Resumed", "delete": "Deleted"}
 EXPIRED = "This button has expired"
 NOTHING = "Nothing is scheduled here. Try /at 30m <prompt>, or /cron 0 9 * * 1-5 <prompt>."
@@ -22,26 +20,26 @@ ALL_PAUSED = "⏸ All crons and webhooks are paused."
 
 
 def schedules(chat: Chat, said: Said, _arguments: str) -> None:
-    _ask(chat, said)
+    _ask(chat, said, view=0)
 
 
 def tap_schedule(chat: Chat, tap: Tapped, argument: str) -> str | None:
     """The argument is a verb, the page, and the schedule if the verb needs one."""
     match argument.split(":"):
         case ["list", page] if page.isdecimal():
-            _ask(chat, tap)
+            _ask(chat, tap, view=int(page))
             return None
         case ["resume", page] if page.isdecimal():
-            _ask(chat, tap, verb="resume")
+            _ask(chat, tap, verb="resume", view=int(page))
             return "Triggers resumed"
         case [verb, page, name] if verb in TOASTS and page.isdecimal():
-            _ask(chat, tap, verb=verb, key=_key_named(chat, tap, name))
+            _ask(chat, tap, verb=verb, key=_key_named(chat, tap, name), view=int(page))
             return TOASTS[verb]
     return EXPIRED
 
 
 def tap_triggers(chat: Chat, tap: Tapped, verb: str) -> str | None:
-    _ask(chat, tap, verb=verb if verb in ("pause", "resume") else "list")
+    _ask(chat, tap, verb=verb if verb in ("pause", "resume") else "list", view="overview")
     return {"pause": "Triggers paused", "resume": "Triggers resumed"}.get(verb)
 
 
@@ -65,19 +63,17 @@ def _ask(chat: Chat, given: Said | Tapped, **request: Any) -> None:
 
 
 def _key_named(chat: Chat, tap: Tapped, name: str) -> str:
-    configured = (
-        key
-        for key, trigger in chat.config.triggers.active.items()
-        if target_of(chat.config, trigger).chat_id == tap.place.chat_id
-    )
-    for key in (*later.plans(chat), *configured):
+    for key in later.plans(chat):
         if short_id(key) == name:
+            return key
+    for key, trigger in chat.config.triggers.active.items():
+        if short_id(key) == name and target_of(chat.config, trigger).chat_id == tap.place.chat_id:
             return key
     raise RefusalError(EXPIRED)
 
 
 def _confirmation(listed: Listed) -> Content:
-    added = next(schedule for schedule in listed.schedules if schedule.key == listed.key)
+    (added,) = listed.schedules
     return lines(
         f"⏰ Scheduled as {added.key}: {dotted(added.when, added.outlook)}.",
         "It runs unattended, so whatever needs approval is denied. Manage it in /schedules.",
@@ -86,17 +82,15 @@ def _confirmation(listed: Listed) -> Content:
 
 
 def _schedules_page(listed: Listed, page: int) -> tuple[Content, Keyboard]:
-    timed = [schedule for schedule in listed.schedules if not schedule.path]
-    timed.sort(key=lambda schedule: schedule.in_config)  # stable, so that no row moves on a tap
-    last = max(0, len(timed) - 1) // PAGE_SIZE
+    last = last_page(listed.counts)
     page = min(page, last)
-    shown = list(enumerate(timed, 1))[page * PAGE_SIZE :][:PAGE_SIZE]
+    shown = list(enumerate(listed.schedules, page * PAGE_SIZE + 1))
     body = paragraphs(
         text(bold("⏰ Schedules"), f" ({page + 1}/{last + 1})" if last else None),
         listed.refusal and f"⚠️ {listed.refusal}",
         ALL_PAUSED if listed.is_paused else None,
         *(_entry(number, schedule) for number, schedule in shown),
-        None if timed else NOTHING,
+        None if shown else NOTHING,
     )
     turns = (("← Earlier", page - 1), ("More →", page + 1))
     others = [
@@ -133,8 +127,8 @@ def _triggers_page(listed: Listed, now: float) -> tuple[Content, Keyboard]:
     sections: list[Piece] = []
     for kind, title in (("cron", "Crons"), ("webhook", "Webhooks")):
         if found := [schedule for schedule in listed.schedules if schedule.kind == kind]:
-            more = f"…and {len(found) - MAX_PER_KIND} more" * (len(found) > MAX_PER_KIND)
-            rows = (_summary(schedule, now) for schedule in found[:MAX_PER_KIND])
+            more = f"…and {rest} more" if (rest := listed.counts[kind] - len(found)) else None
+            rows = (_summary(schedule, now) for schedule in found)
             sections.append(lines(bold(title), *rows, more))
     body = paragraphs(
         bold("⏰ Triggers"),

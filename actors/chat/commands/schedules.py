@@ -131,7 +131,7 @@ def _on_the_clock(when: str, now: float, timezone: str | None) -> float | None:
 
 
 def _offer(chat: Chat, plan: Plan, run_id: str, late_by: float) -> None:
-    key, prompt = f"late:{run_id}", later.prompt_of(plan, run_id)
+    key, prompt = f"late:{run_id}", later.prompt_of(chat, plan, run_id)
     chat.offer(run_id, Offer(key=key, prompt=prompt.but(trigger=None)))
     words = f"⏸ This was due {duration(late_by)} ago, and has not run: {clipped(prompt.text, 200)}"
     buttons = ((Button(label="▶️ Run", data=f"run:{run_id}"),),)

@@ -2,7 +2,7 @@
 
 from collections.abc import MutableMapping
 
-from actors.chat import routing, runs
+from actors.chat import conversations, routing, runs
 from actors.chat.chat import Chat
 from actors.chat.feature import Clearing, RefusalError
 from actors.chat.options import Context, options_for
@@ -101,7 +101,7 @@ def report_refusal(
 def is_cleared(chat: Chat, plan: Plan, clearing: Clearing) -> bool:
     """/cancel reaches a whole chat or topic, and /new only the sender's conversation in it."""
     prompt, said = plan.prompt, clearing.said
-    owners = (routing.conversation(chat, each.place, each.sender) for each in (prompt, said))
+    owners = (conversations.conversation(chat, each.place, each.sender) for each in (prompt, said))
     return is_at(chat, prompt.place, said) and (not clearing.is_new or len(set(owners)) == 1)
 
 

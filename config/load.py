@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from config.engines import BUILT_IN, EngineSettings, load_engine
-from config.file import ConfigError, Document, parse_value, read
+from config.file import SECRET_KEY, ConfigError, Document, flatten, parse_value, read
 from config.settings import Config, Project, Settings
 from config.table import checked
 from config.triggers import load_triggers
@@ -116,7 +116,13 @@ def _assemble(document: Document, path: Path) -> Config:
     problems |= {key: f"{path}: {problem}" for key, problem in bad_triggers.items()}
     found = {"engines": engines, "projects": projects, "triggers": triggers}
     found |= {"default_project": default_project, "problems": problems, "inert_keys": inert}
-    return Config.model_validate(dict(settings) | found)
+    return Config.model_validate(dict(settings) | found | {"secret_values": _secrets(document)})
+
+
+def _secrets(document: Document) -> list[str]:
+    """From the document, which also has the tables that were left out."""
+    values = (value for key, value in flatten(document) if SECRET_KEY.search(key))
+    return [value.strip() for value in values if isinstance(value, str)]
 
 
 def _anchored(project: Project, folder: Path) -> Project:

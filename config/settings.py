@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, StringConstraints, model_validator
 
 from config.engines import BUILT_IN, Engine, EngineSettings, describe
-from config.file import SECRET_KEY, flatten
 from config.runs import (
     AutoContinue,
     CostBudget,
@@ -88,6 +87,7 @@ class Config(Settings):
 
     problems: dict[str, str] = {}  # by the dotted key of each table that was left out
     inert_keys: tuple[str, ...] = ()
+    secret_values: tuple[str, ...] = ()
     moved_chats: dict[int, int] = {}
 
     def engine(self, name: str) -> Engine:
@@ -125,8 +125,8 @@ class Config(Settings):
         return [chat_id for chat_id in scopes[topics.scope] if chat_id and topics.enabled]
 
     def secrets(self) -> set[str]:
-        values = flatten(self.model_dump())
-        return {value for key, value in values if isinstance(value, str) and SECRET_KEY.search(key)}
+        """The token in use may be one that the file no longer has."""
+        return {*self.secret_values, self.telegram.bot_token} - {""}
 
     def with_chats_moved(self, moves: Mapping[int, int]) -> Self:
         """A group that becomes a supergroup gets a new id, which the file does not know."""

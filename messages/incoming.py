@@ -31,6 +31,11 @@ class Input(ToChat):
     message_id: int | None = None
     is_admin: bool | None = None  # in a group, unknown until a command needs it
 
+    @property
+    def speaker(self) -> str:
+        """Within a chat, who says it and where."""
+        return f"{self.place.client or self.place.thread_id}/{self.sender}"
+
 
 class Said(Input):
     text: str = ""

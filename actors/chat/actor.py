@@ -2,7 +2,7 @@
 
 import time
 
-from actors.chat import dispatch, window
+from actors.chat import dispatch, line, window
 from actors.chat.chat import Chat
 from actors.chat.features import FEATURES
 from actors.system.clock import earliest
@@ -22,10 +22,11 @@ class ChatActor(Shell):
 
     def due(self) -> float | None:
         others = (feature.due(self._chat) for feature in FEATURES if feature.due)
-        return earliest([window.due(self._chat), *others])
+        return earliest([window.due(self._chat), line.due(self._chat), *others])
 
     def tick(self) -> None:
         self._chat.now = time.time()
+        dispatch.move_up(self._chat)
         window.close_due(self._chat)
         for feature in FEATURES:
             if feature.tick:

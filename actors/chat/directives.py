@@ -9,7 +9,7 @@ from config.engines import Engine
 
 LEADING_TOKEN = re.compile(r"\s*([/@])(\S+)")
 CONTEXT_LINE = re.compile(
-    r"(?im)^\W{0,4}(?:dir|ctx): *([\w.-]+)(?: +@ *([^\s|`]+))?`?(?: \|.*)? *$"
+    r"(?im)^(\W{0,4})(?:dir|ctx): *([\w.-]+)(?: +@ *([^\s|`]+))?`?(?: \|.*)? *$"
 )
 COMMAND = re.compile(r"\s*/(\w+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 SESSION_ID = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w/~.][^\s`]*))"""
@@ -73,7 +73,9 @@ def take_resume(text: str, engines: Iterable[Engine]) -> tuple[str, Resume | Non
     return ("\n".join(kept).strip() if resume else text), resume
 
 
-def context_of(text: str) -> tuple[str, str | None] | None:
+def context_of(text: str, projects: Collection[str]) -> tuple[str, str | None] | None:
     """The project and branch that the last context line names."""
-    found = CONTEXT_LINE.findall(text)
-    return (found[-1][0].lower(), found[-1][1] or None) if found else None
+    for mark, project, branch in reversed(CONTEXT_LINE.findall(text)):
+        if "🏷" in mark or project.lower() in projects:  # `dir: build` is a line of someone's YAML
+            return project.lower(), branch or None
+    return None

@@ -2,7 +2,7 @@
 
 import re
 
-from actors.chat import directives, listening, routing, runs, untether_state, window
+from actors.chat import directives, line, listening, routing, runs, untether_state, window
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, RefusalError
 from actors.chat.state import Offer
@@ -22,8 +22,24 @@ class AdminUnknownError(Exception):
 def receive(chat: Chat, message: Message) -> None:
     if isinstance(message, ToChat):
         untether_state.import_once(chat, message.place)
-    if isinstance(message, Said) and not listening.is_heard(chat, message):
-        return
+    _take(chat, message)
+    move_up(chat)
+
+
+def move_up(chat: Chat) -> None:
+    """Hear those who have waited in line long enough."""
+    for said in line.take_due(chat):
+        _take(chat, said)
+
+
+def _take(chat: Chat, message: Message) -> None:
+    if isinstance(message, Said):
+        if line.joins(chat, message):
+            return
+        line.release(chat, message)
+        window.catch_up(chat, message)
+        if not listening.is_heard(chat, message):
+            return
     chat.announce(message)
     match message:
         case Said() if message.sent_at and chat.now - message.sent_at > STALE_SECONDS:
@@ -85,6 +101,7 @@ def is_admin(chat: Chat, given: Said | Tapped, what: str) -> bool:
     chat.post(CheckAdmin(input=given))
     if isinstance(given, Tapped):
         raise AdminUnknownError
+    line.hold(chat, given)
     return False
 
 

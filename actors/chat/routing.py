@@ -176,11 +176,8 @@ def _context(
 ) -> Context:
     if run:
         return Context.of(run.prompt.options)
-    if (
-        said.replied
-        and said.replied.from_bot
-        and (line := directives.context_of(said.replied.text))
-    ):
+    ours = said.replied.text if said.replied and said.replied.from_bot else ""
+    if line := directives.context_of(ours, chat.config.projects):
         return context_for(chat, *line)
     if resume and not (asked.project or asked.branch):
         known = (ref for ref in chat.sessions.values() if ref.id == resume.session_id)

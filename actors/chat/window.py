@@ -14,10 +14,11 @@ CLOCK_SLACK = 1.0  # Telegram dates a message to the second
 
 
 def add(chat: Chat, said: Said, prompt: Prompt) -> None:
-    seconds = 0 if said.place.client else chat.config.telegram.forward_coalesce_s
-    key, draft = _key(said), chat.drafts.get(_key(said))
+    catch_up(chat, said)
+    seconds = _seconds(chat, said)
+    key, draft = said.speaker, chat.drafts.get(said.speaker)
     timing = {"last_sent_at": said.sent_at, "closes_at": chat.now + seconds}
-    if draft and _continues(draft, said, prompt, seconds):
+    if draft and _continues(draft, said, prompt):
         fragments = (*draft.fragments, Fragment(message_id=said.message_id, text=prompt.text))
         merged = draft.prompt.but(
             reply_to=draft.prompt.reply_to if said.forwarded else said.message_id,
@@ -48,13 +49,20 @@ def warm_up(chat: Chat, prompt: Prompt) -> None:
 
 
 def is_open(chat: Chat, given: Input) -> bool:
-    return _key(given) in chat.drafts
+    return given.speaker in chat.drafts
 
 
 def close(chat: Chat, given: Input) -> None:
     """Send what this sender has waiting."""
-    if draft := chat.drafts.pop(_key(given), None):
+    if draft := chat.drafts.pop(given.speaker, None):
         _send(chat, draft)
+
+
+def catch_up(chat: Chat, said: Said) -> None:
+    """Messages that waited for the bridge arrive together, though they were not sent together."""
+    draft = chat.drafts.get(said.speaker)
+    if draft and said.sent_at - draft.last_sent_at > _seconds(chat, said) + CLOCK_SLACK:
+        close(chat, said)
 
 
 def drop(chat: Chat, wanted: Callable[[Prompt], bool]) -> list[Draft]:
@@ -80,16 +88,13 @@ def _send(chat: Chat, draft: Draft) -> None:
     runs.send(chat, draft.prompt.but(text="\n\n".join(filter(None, pieces))))
 
 
-def _continues(draft: Draft, said: Said, prompt: Prompt, seconds: float) -> bool:
-    # Messages that waited for the bridge arrive together, though they were not sent together.
-    if said.sent_at - draft.last_sent_at > seconds + CLOCK_SLACK:
-        return False
+def _seconds(chat: Chat, said: Said) -> float:
+    return 0 if said.place.client else chat.config.telegram.forward_coalesce_s
+
+
+def _continues(draft: Draft, said: Said, prompt: Prompt) -> bool:
     if said.forwarded:
         return True
     replies_to = said.replied and said.replied.message_id
     is_addressed = said.text.lstrip().startswith(("/", "@")) or prompt.text != said.text.strip()
     return not is_addressed and replies_to in (None, draft.replies_to)
-
-
-def _key(given: Input) -> str:
-    return f"{given.place.client or given.place.thread_id}/{given.sender}"

@@ -1,16 +1,25 @@
 """Statements on a terminal: progress is redrawn in place, and the rest is printed once."""
 
+import sys
+from collections import defaultdict
+from itertools import pairwise
 from typing import Self
 
 from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
+from telegramify_markdown import MessageEntity
 
 from actors.cli.printing import printable
+from actors.outbox import markdown
+from actors.outbox.split import Formatted
 from messages.content import Content, plain
 from messages.screen import Remove, Show, Urgency
 
-STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan"}
+STYLES = {
+    **{kind: kind for kind in ("bold", "italic", "underline")},
+    **{"code": "cyan", "pre": "cyan", "strikethrough": "strike", "blockquote": "dim"},
+}
 FAILURES = ("error", "cancelled", "usage", "🛑")
 
 
@@ -102,5 +111,27 @@ def _drawn(show: Show, *, with_buttons: bool = False) -> Text:
 def _styled(content: Content, style: str = "") -> Text:
     drawn = Text(style=style)
     for span in content:
-        drawn.append(printable(span.text), STYLES.get(span.style))
+        words = printable(span.text)
+        if span.style == "markdown" and sys.stdout.isatty():  # a pipe gets it as it was written
+            drawn.append_text(_laid_out(words))
+        else:
+            drawn.append(words, STYLES.get(span.style))
+    return drawn
+
+
+def _laid_out(source: str) -> Text:
+    """As in Telegram. Rich's own Markdown would delete whatever looks like HTML."""
+    words, entities = markdown.convert(source)
+    units = Formatted.of(words).units
+    ends = {0, len(units), *(e.offset + e.length for e in entities)}
+    starting, drawn, inside = defaultdict(list), Text(), list[MessageEntity]()
+    for entity in entities:
+        starting[entity.offset].append(entity)
+    for start, end in pairwise(sorted({*starting, *ends})):
+        inside = [e for e in (*inside, *starting[start]) if e.offset + e.length > start]
+        piece = printable(Formatted(units[start:end]).text)
+        drawn.append(piece, " ".join(STYLES[e.type] for e in inside if e.type in STYLES))
+        for entity in inside:
+            if entity.url and entity.url != piece and entity.offset + entity.length == end:
+                drawn.append(printable(f" ({entity.url})"), "dim")
     return drawn

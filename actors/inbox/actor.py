@@ -14,6 +14,7 @@ from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
 
 from actors.inbox.bell import Bell
 from actors.inbox.intake import Intake, Seen
+from actors.inbox.untether_state import last_update
 from actors.system.async_shell import AsyncShell
 from actors.system.bot import BAD_TOKEN, make_bot, seconds_to_wait
 from actors.system.logs import log
@@ -32,7 +33,9 @@ T = TypeVar("T")
 class Inbox(AsyncShell):
     def started(self) -> None:
         self._bot = make_bot(self.config.telegram)
-        self._intake = Intake(self.store.table("seen", Seen))
+        self._intake = Intake(
+            self.store.table("seen", Seen), last_update(self.invocation.paths.config)
+        )
         self._in_conflict = False
         warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
         self._polling = self.spawn(self._poll())

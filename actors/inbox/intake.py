@@ -5,6 +5,7 @@ from collections.abc import Iterator, MutableMapping
 from telegram import Update, User
 
 from actors.inbox.translate import place_of, said
+from actors.inbox.untether_state import LastUpdate
 from actors.system.logs import log
 from actors.system.store import keep_newest
 from config.settings import Config
@@ -22,14 +23,14 @@ class Seen(Frozen):
 
 
 class Intake:
-    def __init__(self, seen: MutableMapping[str, Seen]) -> None:
-        self._seen = seen
+    def __init__(self, seen: MutableMapping[str, Seen], untether: LastUpdate | None = None) -> None:
+        self._seen, self._untether = seen, untether
         self._moved_here: set[int] = set()  # until the config has caught up
 
     def admit(self, update: Update, me: User, config: Config) -> Iterator[Message]:
         # By id and bot, not by a high-water mark: Telegram's numbering can start again anywhere.
         key = f"{me.id}:{update.update_id}"
-        if key in self._seen:
+        if key in self._seen or (self._untether and self._untether.covers(update)):
             return
         self._seen[key] = Seen()
         if update.update_id % PRUNE_EVERY == 0:

@@ -15,6 +15,7 @@ from telegramify_markdown.config import RenderConfig
 from telegramify_markdown.converter import EventWalker
 
 from actors.outbox import tables
+from actors.system.logs import log
 
 Event = tuple[Any, dict[str, int]]  # with its range in the source's bytes
 
@@ -27,11 +28,12 @@ WEB_ADDRESS = re.compile(
     r"(?i)https?://[a-z0-9-]+(\.[a-z0-9-]+)+(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}))?([/?#]\S*)?"
 )
 MAX_ADDRESS_BYTES = 2000
+MAX_DEPTH = 40  # each level indents all within it, so the text would grow with the square
 # Marks that in a programmer's prose are no emphasis: __init__, ~5, *.py and *.md, *args and 2*3*4.
 LITERAL = {
     "Strong": re.compile(r"__\w+__|\*\*[/.].*|.*/\*\*", re.DOTALL),
     "Strikethrough": re.compile(r"~[^~].*", re.DOTALL),
-    "Emphasis": re.compile(r"\*([./*]|args\b).*|.*[/(*]\*", re.DOTALL),
+    "Emphasis": re.compile(r"(?!\*{3}\w)(\*([./*]|args\b).*|.*[/(*]\*)", re.DOTALL),
 }
 
 
@@ -40,6 +42,16 @@ def is_web_address(address: str) -> bool:
 
 
 def convert(markdown: str) -> tuple[str, list[MessageEntity]]:
+    """What cannot be laid out shows as written."""
+    try:
+        text, entities = _laid_out(markdown)
+    except Exception:  # noqa: BLE001 - the border to two libraries, which every chat depends on
+        log.warning("markdown.unreadable", exc_info=True)
+        return markdown, []
+    return (text, entities) if text.strip() else (markdown, [])
+
+
+def _laid_out(markdown: str) -> tuple[str, list[MessageEntity]]:
     style = RenderConfig.isolated()
     style.cite_expandable = False
     for level in range(1, 5):
@@ -63,6 +75,8 @@ class Repairs:
                 yield from self._skipped(where["start"])
                 self._covered = where["end"]
             match event:
+                case _ if len(self._closers) > MAX_DEPTH:
+                    raise ValueError("nested too deeply")
                 case {"Start": {"Table": _}}:
                     yield from ((each, where) for each in self._table(event, where, events))
                 case {"Start": tag}:
@@ -74,6 +88,8 @@ class Repairs:
                     yield from ((event if each is ... else each, where) for each in closing)
                 case {"Html": html} | {"InlineHtml": html}:
                     yield {"Text": html}, where
+                case "HardBreak" if self._text(where).startswith("\\"):  # a command that goes on
+                    yield from (({"Text": "\\"}, where), (event, where))
                 case {"Text": str()} if self._is_path_escape(where):
                     yield {"Text": "\\" + event["Text"]}, where
                 case _:
@@ -88,7 +104,7 @@ class Repairs:
             case {"Link": link} | {"Image": link}:
                 address = link["dest_url"]
                 label = [{"Text": "🖼 "}] if "Image" in tag else []
-                if is_web_address(address):
+                if is_web_address(address) and not self._text(where).startswith("[]"):
                     return [{"Start": {"Link": link}}, *label], [{"End": "Link"}]
                 if link["link_type"] in ("Autolink", "Email"):
                     return [{"Text": "<"}], [{"Text": ">"}]

@@ -68,7 +68,7 @@ def _span(span: Span) -> Formatted:
             Entity(e.offset, e.offset + e.length, e.type, e.url or (e.language or "")[:40])
             for e in found
         )
-        return Formatted.of(text, tuple(entities)) if text.strip() else Formatted.of(words)
+        return Formatted.of(text, tuple(entities))
     if span.style == "link" and not markdown.is_web_address(span.detail):
         return Formatted.of(f"{words} ({span.detail})")
     units = Formatted.of(words).units

@@ -1,6 +1,7 @@
 """A table as Markdown events that Telegram can show: a grid if it is narrow, else records."""
 
 from typing import Any
+from unicodedata import combining, east_asian_width
 
 MAX_TABLE_WIDTH = 60  # characters; a wider grid wraps into a jumble on a phone
 
@@ -14,11 +15,20 @@ def verbatim(words: str) -> list[Any]:
 
 
 def _grid(rows: list[list[str]]) -> list[Any]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     if sum(widths) + 3 * (len(widths) - 1) > MAX_TABLE_WIDTH and len(rows) > 1:
         return []
-    head, *body = (" │ ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    head, *body = (" │ ".join(map(_padded, row, widths)).rstrip() for row in rows)
     return verbatim("\n".join([head, "─┼─".join("─" * width for width in widths), *body]))
+
+
+def _width(cell: str) -> int:
+    """Emoji and East Asian characters take two columns."""
+    return sum(1 + (east_asian_width(each) in "WF") for each in cell if not combining(each))
+
+
+def _padded(cell: str, width: int) -> str:
+    return cell + " " * (width - _width(cell))
 
 
 def _records(rows: list[list[str]]) -> list[Any]:

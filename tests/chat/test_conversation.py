@@ -1,7 +1,9 @@
 import pytest
 
+from actors.chat import dispatch, line
 from messages.base import Place
 from messages.incoming import CheckAdmin, Replied
+from messages.latest import FindLatest, LatestFound
 from messages.runs import MAX_QUEUE, Cancel, Prompt, SessionOpened, TurnBegan, Warm
 from messages.screen import BacklogChanged
 from tests.support.plain import PRIVATE, PlainChat
@@ -152,3 +154,41 @@ def test_past_its_limits_a_chat_refuses_at_once(chat):
     for _ in range(MAX_QUEUE + 1):
         chat.prompt("hi")
     assert len(texts(chat)) == MAX_QUEUE and "Not run" in chat.text()
+
+
+def test_a_task_does_not_overtake_the_setting_whose_admin_check_is_under_way(chat):
+    chat.say("/planmode on", place=GROUP)
+    chat.say("/verbose on", place=GROUP)
+    chat.say("mine", place=GROUP)
+    assert chat.prompt("theirs", place=GROUP, sender=2).text == "theirs"
+    for _ in range(2):
+        chat.receive(chat.sent(CheckAdmin)[-1].input.but(is_admin=True))
+    chat.wait(1)
+    assert texts(chat) == ["theirs", "mine"] and chat.sent(Prompt)[-1].options.mode == "plan"
+
+
+def test_a_lookup_that_never_ends_holds_nobody_for_good(chat):
+    chat.say("/planmode on", place=GROUP)
+    chat.say("mine", place=GROUP)
+    chat.wait(line.PATIENCE_SECONDS)
+    dispatch.move_up(chat.chat)
+    chat.wait(1)
+    assert texts(chat) == ["mine"]
+
+
+@pytest.mark.parametrize(("found", "start"), [("abc", "plain"), (None, "latest")])
+def test_continue_goes_to_the_runner_of_the_latest_session_and_so_does_what_follows(
+    chat, found, start
+):
+    chat.say("/continue")
+    chat.say("/queue and then this")
+    chat.receive(LatestFound(place=PRIVATE, asked=chat.sent(FindLatest)[0], session_id=found))
+    chat.wait(1)
+    first, second = chat.sent(Prompt)
+    assert (first.session.id, first.session.start, first.to) == (found, start, second.to)
+
+
+def test_in_a_backlog_a_command_drops_only_what_was_sent_just_before_it(chat):
+    chat.say("an earlier task", sent_at=chat.chat.now - 60)
+    chat.say("/continue")
+    assert texts(chat) == ["an earlier task"]

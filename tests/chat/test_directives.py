@@ -55,4 +55,6 @@ def test_a_resume_command_in_a_sentence_is_text(text):
 
 
 def test_the_last_context_line_counts():
-    assert context_of("ctx: one\n🏷 dir: Two @feat/x | opus · plan") == ("two", "feat/x")
+    assert context_of("ctx: one\n🏷 dir: Two @feat/x | opus · plan", ["one"]) == ("two", "feat/x")
+    assert context_of("ctx: one\ndir: build", ["one"]) == ("one", None)
+    assert context_of("paths:\n  dir: build", ["one"]) is None

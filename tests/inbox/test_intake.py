@@ -1,7 +1,10 @@
+import time
+
 import pytest
 from telegram import Update, User
 
 from actors.inbox.intake import REMEMBERED_UPDATES, Intake
+from actors.inbox.untether_state import last_update
 from config.settings import Config
 
 ME = User(9, "Bot", True, username="our_bot")
@@ -52,3 +55,12 @@ def test_repeats_are_recognised_by_id_and_bot_in_bounded_memory():
     for number in range(1000, 3001):
         admitted(update(number), intake)
     assert len(seen) == REMEMBERED_UPDATES
+
+
+def test_what_untether_has_handled_does_not_run_again(tmp_path):
+    assert last_update(tmp_path / "untether.toml") is None
+    (tmp_path / "last_update_id.json").write_text('{"last_update_id": 500}')
+    intake = Intake({}, last_update(tmp_path / "untether.toml"))
+    assert not admitted(update(499), intake) and not admitted(update(500), intake)
+    assert admitted(update(501), intake) and admitted(update(7), intake)
+    assert admitted(update(498, date=int(time.time()) + 60), intake)

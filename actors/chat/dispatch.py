@@ -137,6 +137,10 @@ def _tap(chat: Chat, tap: Tapped) -> None:
 
 
 def _offer_to_run(chat: Chat, said: Said) -> None:
+    for offer_id, offer in chat.offers.items() if said.album else ():
+        if offer.said and offer.said.album == said.album:
+            chat.offer(offer_id, offer.but(album=(*offer.album, said)))
+            return
     key = f"stale:{said.id}"
     chat.offer(said.id, Offer(key=key, said=said))
     words = f"⏸ This was sent {duration(chat.now - said.sent_at)} ago, while the bridge was down."

@@ -34,6 +34,7 @@ class Offer(Frozen):
 
     key: str | None  # of the message with the button
     said: Said | None = None
+    album: tuple[Said, ...] = ()  # the items after `said`
     prompt: Prompt | None = None
 
 

@@ -8,7 +8,7 @@ from actors.outbox.render import Part, render
 from actors.outbox.split import Formatted
 from messages.base import Frozen, Place
 from messages.content import block, lines, text
-from messages.screen import Amend, Show, Urgency
+from messages.screen import Amend, Remove, Show, Urgency
 
 INLINE_CHARACTERS = 3000  # of a text that could not be sent as a file
 REPEAT_MARK = "♻️ Possible repeat: Telegram did not confirm this message the first time."
@@ -72,7 +72,9 @@ class Entry(Frozen):
             return self.but(show=None, written=())
         file = step.part.file
         body = (self.show.body or block(file.text[:INLINE_CHARACTERS])) if file else ()
-        return self.but(show=Show(key=self.key, place=self.place, body=body, foot=text(notice)))
+        tidying = tuple(each for each in self.show.then if isinstance(each, Remove))
+        told = Show(key=self.key, place=self.place, body=body, foot=text(notice), then=tidying)
+        return self.but(show=told)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ WEB_ADDRESS = re.compile(
     r"(?i)https?://[a-z0-9-]+(\.[a-z0-9-]+)+(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}))?([/?#]\S*)?"
 )
 MAX_ADDRESS_BYTES = 2000
+BLOCKS = ("Paragraph", "CodeBlock", "Heading", "BlockQuote")
 MAX_DEPTH = 40  # each level indents all within it, so the text would grow with the square
 # Marks that in a programmer's prose are no emphasis: __init__, ~5, *.py and *.md, *args and 2*3*4.
 LITERAL = {
@@ -58,9 +59,35 @@ def _laid_out(markdown: str) -> tuple[str, list[MessageEntity]]:
         setattr(style.markdown_symbol, f"heading_level_{level}", "")
     style.markdown_symbol.unordered_list_item = "•"
     events: Any = pyromark.events_with_range(markdown, options=OPTIONS)
-    repaired = tuple(Repairs(markdown.encode()).apply(iter(events)))
+    repaired = tuple(_with_blocks_apart(Repairs(markdown.encode()).apply(iter(events))))
     text, entities, _ = EventWalker(style, markdown).walk(repaired)
     return text.rstrip("\n"), entities
+
+
+def _with_blocks_apart(events: Iterator[Event]) -> Iterator[Event]:
+    """In a tight list an item's words are no paragraph, so they would run into its code block."""
+    previous = ""
+    for event, where in events:
+        role = _role(event)
+        if (previous in ("End", "Rule") and role == "words") or (
+            previous == "words" and role in ("Start", "Rule")
+        ):
+            yield "SoftBreak", where
+        yield event, where
+        previous = role
+
+
+def _role(event: Any) -> str:
+    match event:
+        case "Rule":
+            return "Rule"
+        case {"Start": tag} | {"End": tag}:
+            name = tag if isinstance(tag, str) else next(iter(tag))
+            if name in ("List", "Item"):  # these begin their own lines
+                return name
+            if name in BLOCKS:
+                return "Start" if "Start" in event else "End"
+    return "words"
 
 
 class Repairs:

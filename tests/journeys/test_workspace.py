@@ -132,3 +132,18 @@ def test_the_example_plugin_works_beside_a_broken_one(bridge, tg):
     assert "plugin old (faulty): warning (written for Untether" in bridge.cli("doctor").stdout
     bridge.configure({"plugins": {"enabled": ["Faulty"]}})
     bridge.until(lambda: "todo" not in tg.menu, "the menu without it")
+
+
+def test_a_plugin_attaches_a_file_and_a_missing_one_is_reported(bridge):
+    source = (
+        "from messages.plugin_api import Reply\n"
+        "def run(request):\n"
+        "    yield Reply(text='Here it is.', file=request.arguments)\n"
+    )
+    install(bridge, "sender", "", {"untether_actors.commands": {"give": "give:run"}}, give=source)
+    (bridge.project / "report.txt").write_text("figures")
+    bridge.start()
+    assert bridge.reply_to("/give report.txt").text == "Here it is."
+    bridge.until(lambda: any(m.file == ("report.txt", b"figures") for m in bridge.tg.shown()))
+    bridge.tg.say("/give absent.txt")
+    bridge.see("Could not send absent.txt: No such file")

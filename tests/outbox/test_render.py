@@ -119,3 +119,28 @@ MARKS = [
 def test_any_markdown_renders_within_the_limits(source):
     for part in parts_of(markdown(source), head="done"):
         assert all(0 <= e.start < e.end <= len(part.words.units) for e in part.words.entities)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("1. Run:\n   ```\n   x\n   ```\n   then y\n2. b", "1. Run:\nx\nthen y\n2. b"),
+        ("- a:\n  > q\n- b", "• a:\nq\n• b"),
+        ("- a\n  # H\n  c", "• a\nH\nc"),
+        ("- a\n  | x | y |\n  |-|-|\n  | 日 | 2 |", "• a\nx  │ y\n───┼──\n日 │ 2"),
+        ("***both***", "both"),
+        ("make \\\nall", "make \\\nall"),
+        ("see [](https://example.org)", "see  (https://example.org)"),
+    ],
+)
+def test_nothing_runs_together_or_goes_missing(source, expected):
+    assert shown(source) == expected
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["- " * 1500 + "x", "|a" * 5000 + "|\n" + "|-" * 5000 + "|\n" + "|x|\n" * 5000],
+    ids=["deep", "wide"],
+)
+def test_what_cannot_be_laid_out_shows_as_written(source):
+    assert shown(source).startswith(source[:3000])

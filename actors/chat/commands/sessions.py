@@ -123,7 +123,8 @@ def take_offer(chat: Chat, tap: Tapped, offer_id: str) -> str:
     if not (offer := chat.offers.get(offer_id)):
         return "This button has expired"
     if offer.said:
-        dispatch.hear(chat, offer.said.but(sent_at=chat.now), may_answer=False)
+        for said in (offer.said, *offer.album):
+            dispatch.hear(chat, said.but(sent_at=chat.now), may_answer=False)
     elif offer.prompt:
         runs.start(chat, taken_over(chat, tap, offer.prompt))
     del chat.offers[offer_id]

@@ -5,6 +5,7 @@ import asyncio
 from telegram import Bot
 from telegram.error import BadRequest, RetryAfter, TelegramError
 
+from actors.guards.privacy import write_privately
 from actors.outbox.errands.table import run
 from actors.system.logs import log
 from messages.base import Message
@@ -47,6 +48,6 @@ async def _fetch(bot: Bot, file: Incoming, limit: int) -> str:
     remote = await bot.get_file(file.upload.file_id)
     if problem := too_large(remote.file_size, limit):
         return problem
-    file.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    await remote.download_to_drive(file.path, read_timeout=60)
-    return too_large(file.path.stat().st_size, limit)
+    content = await remote.download_as_bytearray(read_timeout=60)
+    write_privately(file.path, bytes(content))
+    return too_large(len(content), limit)

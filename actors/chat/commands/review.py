@@ -25,6 +25,7 @@ from messages.review import (
 )
 from messages.runs import Prompt, TurnBegan, TurnFinished
 from messages.screen import Show
+from messages.workspace import WorktreeMade
 
 KEPT_TURNS, KEPT_NOTES = 500, 20
 HEAD_START = 0.1  # seconds that the acknowledgement and the engine have before a job starts
@@ -67,7 +68,18 @@ def take_snapshots(chat: Chat) -> None:
     for prompt_id in due:
         del table[prompt_id]
     for prompt in (draft.prompt for draft in chat.drafts.values() if draft.prompt.id in due):
-        chat.post(TakeSnapshot(id=prompt.id, folder=prompt.options.folder, place=prompt.place))
+        _take_snapshot(chat, prompt)
+
+
+def worktree_made(chat: Chat, made: WorktreeMade) -> None:
+    """Its first prompt came when there was no folder to take a snapshot of."""
+    for draft in chat.drafts.values():
+        if draft.prompt.options.folder == made.folder and not _obstacle(chat, made.folder):
+            _take_snapshot(chat, draft.prompt)
+
+
+def _take_snapshot(chat: Chat, prompt: Prompt) -> None:
+    chat.post(TakeSnapshot(id=prompt.id, folder=prompt.options.folder, place=prompt.place))
 
 
 def turn_began(chat: Chat, began: TurnBegan) -> None:
@@ -222,6 +234,7 @@ FEATURE = Feature(
         TurnBegan: turn_began,
         TurnFinished: turn_finished,
         Undone: note_undo,
+        WorktreeMade: worktree_made,
     },
     due=snapshot_due,
     tick=take_snapshots,

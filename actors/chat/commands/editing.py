@@ -1,6 +1,6 @@
 """Editing a message changes its prompt while that waits, and afterwards offers to run it again."""
 
-from actors.chat import directives, routing, runs, window
+from actors.chat import directives, replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, Feature, RefusalError
 from actors.chat.state import Draft, Fragment, Offer
@@ -124,7 +124,7 @@ def _route(prompt: Prompt) -> object:
 def _redirect(chat: Chat, said: Said, waiting: Prompt, wanted: Prompt, wording: Wording) -> None:
     if _command_in(chat, said):  # it may need an admin
         raise RefusalError("cancel that prompt, and send the command as a new message.")
-    words = "\n\n".join(filter(None, [wording.text, routing.quotation(chat, said)]))
+    words = "\n\n".join(filter(None, [wording.text, replies.quotation(chat, said)]))
     runs.start(chat, wanted.but(text=words, images=waiting.images))
     _keep(chat, wanted.id, wording.fragments)
     if window.drop(chat, lambda prompt: prompt.id == waiting.id):

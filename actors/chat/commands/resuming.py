@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from actors.chat import routing, window
+from actors.chat import conversations, routing, window
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, Feature, RefusalError, Tap
 from actors.chat.options import Context, options_for, resumes_by_itself
@@ -39,7 +39,7 @@ def show_sessions(chat: Chat, listed: SessionsListed) -> None:
     with suppress(RefusalError):  # the config may have changed meanwhile
         context = routing.context_of(chat, said)[0]
     engine = routing.default_engine(chat, said.place, context.project)
-    current = routing.session_of(chat, said, engine, listed.folder)
+    current = conversations.session_of(chat, said, engine, listed.folder)
     rows, buttons = [], []
     for number, session in enumerate(listed.sessions, 1):
         ref, key = session.ref, short_id(said.id, number)
@@ -66,7 +66,7 @@ def choose_session(chat: Chat, tap: Tapped, key: str) -> str | None:
     ref, place = chosen.session.ref, tap.place
     context = Context(ref.folder, chosen.project, chosen.branch)
     routing.require_runnable(chat, ref.engine, context)
-    routing.remember(chat, place, tap.sender, ref)
+    conversations.remember(chat, place, tap.sender, ref)
     body = paragraphs(
         lines(
             text("▶️ Continuing ", bold(chosen.session.title)),
@@ -95,7 +95,7 @@ def fork(chat: Chat, said: Said, words: str) -> str | None:
     is_next = (plain.engine, plain.folder) == (parent.engine, prompt.options.folder)
     if not (is_next and resumes_by_itself(chat, said.place)):
         raise RefusalError("usage: /fork <prompt>, such as /fork try it with SQLite instead")
-    routing.remember(chat, said.place, said.sender, copy)
+    conversations.remember(chat, said.place, said.sender, copy)
     return "🍴 Your next message starts a fork of this session. The original stays under /sessions."
 
 

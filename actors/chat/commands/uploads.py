@@ -1,6 +1,6 @@
 """Documents, photos, albums and voice notes, from their arrival to a reply or a prompt."""
 
-from actors.chat import arrivals, directives, dispatch, routing, window, worktrees
+from actors.chat import arrivals, directives, dispatch, replies, routing, window, worktrees
 from actors.chat.arrivals import Arrival, Plan
 from actors.chat.chat import Chat
 from actors.chat.feature import Clearing, Feature, RefusalError
@@ -38,7 +38,7 @@ def intercept(chat: Chat, said: Said) -> bool:
 def _asks_about_image(chat: Chat, said: Said) -> bool:
     """A run that the image began has seen it already."""
     shown = said.replied and said.replied.upload
-    if not shown or routing.run_replied_to(chat, said):
+    if not shown or replies.run_replied_to(chat, said):
         return False
     return is_image(shown) and (shown.size or 0) <= MAX_IMAGE
 

@@ -50,7 +50,7 @@ class OfferUndo(ReviewAsked):
 
 class Undo(ReviewAsked):
     undo_id: str
-    with_shared: bool = False  # also the files that another run may have changed
+    with_doubtful: bool = False  # also the files that may not be the turn's own work
     replaces: int | None = None
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from actors.guards.paths import Fence
 from actors.jobs.snapshots import views
 from actors.jobs.snapshots.git import SnapshotError
-from actors.jobs.snapshots.history import Change, History, Remark
+from actors.jobs.snapshots.history import Change, History, Plan, Remark
 from actors.jobs.snapshots.patch import counted_files, patches_of, summary
 from actors.jobs.table import perform
 from actors.system.logs import log
@@ -103,8 +103,8 @@ def _answer(work: ReviewAsked, history: History, fence: Fence) -> Iterator[Messa
 def _undo(work: Undo, history: History, change: Change) -> Iterator[Message]:
     reply, plan = _reply(work).but(replaces=work.replaces), history.plan(change)
     chosen = plan.own
-    if work.with_shared:
-        chosen, plan.shared = [*chosen, *plan.shared], []
+    if work.with_doubtful:
+        chosen, plan = [*chosen, *plan.doubtful], Plan(changed_since=plan.changed_since)
     if not chosen and work.undo_id not in history.changes:
         yield reply.but(body=views.nothing_to_restore(plan))
         return

@@ -5,6 +5,7 @@ from messages.incoming import CheckAdmin, Replied
 from messages.review import OpenChange, Review, ShowDiff, TakeSnapshot, Undo, Undone
 from messages.runs import Prompt, TurnBegan, TurnFinished
 from messages.screen import Toast
+from messages.workspace import MakeWorktree, WorktreeMade
 from tests.support.bridge import telegram
 from tests.support.plain import PlainChat
 
@@ -51,6 +52,16 @@ def test_no_job_gets_ahead_of_a_prompt_without_a_merge_window(tmp_path):
     chat.say("hello")
     chat.wait(0.2)
     assert chat.sent(Prompt) and not chat.sent(Review)
+
+
+def test_a_new_worktree_is_snapshotted_in_the_merge_window(tmp_path):
+    (tmp_path / ".git").mkdir()
+    chat = PlainChat(tmp_path, {"projects": {"demo": {"path": str(tmp_path)}}})
+    chat.say("/demo @side hello")
+    (work,) = chat.sent(MakeWorktree)
+    work.folder.mkdir(parents=True)
+    chat.receive(WorktreeMade(place=work.place, folder=work.folder))
+    assert [each.folder for each in chat.sent(TakeSnapshot)] == [work.folder]
 
 
 def test_a_reply_picks_the_turn(chat):

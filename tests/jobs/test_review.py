@@ -201,6 +201,28 @@ def test_what_the_user_edited_between_two_quick_turns_survives_an_undo(project):
     assert project.contents() == old
 
 
+def test_a_file_that_was_moved_into_view_is_deleted_only_on_request(project):
+    project.commit("echo data > .gitignore; echo 1 > a; echo 2 > b")
+    project.sh("mkdir data; echo precious > data/db; sleep 0.03")
+    change_id = project.turn("mv data/db db; mv a c; cp -p b d")
+    assert labels(project.do(OfferUndo)[0]) == ["Undo", "Undo all", "Keep"]
+    assert "the only copy:\n• db" in project.undo()
+    assert set(project.contents()) == {".gitignore", "a", "b", "db"}
+    project.undo(change_id, with_doubtful=True)
+    assert "db" not in project.contents()
+
+
+def test_what_the_user_wrote_in_the_merge_window_survives_an_undo(project):
+    asked_at = time.time()
+    project.do(TakeSnapshot)
+    project.sh("echo mine > a; sleep 0.03")
+    project.do(OpenChange, "turn", title="do it", at=time.time(), asked_at=asked_at)
+    project.sh("echo agent > b")
+    project.end("turn")
+    project.undo()
+    assert list(project.contents()) == ["a"]
+
+
 def test_snapshots_are_private(project):
     project.commit("echo 1 > a")
     project.turn("echo 2 > a")
@@ -283,7 +305,7 @@ def test_another_runs_files_are_undone_only_on_request(project):
     assert labels(project.do(OfferUndo, second)[0]) == ["Undo anyway", "Keep"]
     assert "another run's work:\n• second" in project.undo(first)
     assert list(project.contents()) == ["second"]
-    project.undo(second, with_shared=True)
+    project.undo(second, with_doubtful=True)
     assert not project.contents()
 
 

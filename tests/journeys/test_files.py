@@ -95,3 +95,23 @@ def test_a_slow_voice_note_keeps_its_place_and_holds_up_no_command(bridge, tg, m
     bridge.see("🎙 water the ferns")
     assert later.script.saw(f"(voice transcribed) water the ferns {script.key}")
     assert "voice.base_url.permitted" in bridge.log()
+
+
+def test_an_old_album_has_one_run_button(bridge, tg):
+    for name in ("a.txt", "b.txt"):
+        tg.say("", age=3600, media_group_id="1", **document(tg, name))
+    bridge.start(files(), telegram(media_group_debounce_s=0.1))
+    bridge.reply_to("/ping")
+    (offer,) = (message for message in tg.shown() if message.button("Run"))
+    tg.tap(offer, "Run")
+    bridge.see("saved 2 files")
+    assert not (bridge.state / "downloads").stat().st_mode & 0o077
+
+
+def test_a_file_that_telegram_refuses_leaves_no_sign_of_progress(bridge, tg):
+    write(bridge.project, {"big.bin": bytes(2**21)})
+    tg.faults.append(Fault("sendDocument", ApiError(400, "Bad Request: file is too big"), 999))
+    bridge.start(files())
+    tg.say("/file get big.bin")
+    bridge.see("Could not send big.bin")
+    bridge.until(lambda: not any("Sending" in each.text for each in tg.shown()), "its removal")

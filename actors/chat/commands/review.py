@@ -114,7 +114,7 @@ def undo(chat: Chat, said: Said, arguments: str) -> None:
         raise RefusalError("usage: /undo, by itself or in reply to an answer")
     change_id, folder = _meant(chat, said)
     if is_typed_choice:  # a terminal has no buttons
-        _restore(chat, said, change_id, folder, short_id(said.id), with_shared=arguments == "all")
+        _restore(chat, said, change_id, folder, short_id(said.id), with_doubtful=arguments == "all")
     else:
         _ask(OfferUndo, chat, said, change_id, folder)
 
@@ -130,7 +130,7 @@ def choose(chat: Chat, tap: Tapped, argument: str) -> str | None:
     if undo_id in chat.table("watched", Watched):
         return "Already answered"
     if choice in ("own", "all"):
-        _restore(chat, tap, change_id, folder, undo_id, with_shared=choice == "all")
+        _restore(chat, tap, change_id, folder, undo_id, with_doubtful=choice == "all")
     else:
         _remember(chat, undo_id, Watched(folder=folder))
         kept = Show(key=f"reply:{tap.id}", place=tap.place, body=text("Kept as it is."))
@@ -200,9 +200,9 @@ def _ask(
 
 
 def _restore(
-    chat: Chat, given: Input, change_id: str, folder: Path, undo_id: str, *, with_shared: bool
+    chat: Chat, given: Input, change_id: str, folder: Path, undo_id: str, *, with_doubtful: bool
 ) -> None:
-    details = {"undo_id": undo_id, "with_shared": with_shared, "replaces": given.message_id}
+    details = {"undo_id": undo_id, "with_doubtful": with_doubtful, "replaces": given.message_id}
     _ask(Undo, chat, given, change_id, folder, **details)
     for key in (undo_id, _latest_at(given.place)):
         _remember(chat, key, Watched(folder=folder))

@@ -15,7 +15,14 @@ from pathlib import Path
 from actors.guards.privacy import make_private_folder
 from actors.jobs.snapshots import files
 from actors.jobs.snapshots.git import WithPaths, parents
-from actors.jobs.snapshots.survey import Modes, is_under, last_touched, survey, touched_at
+from actors.jobs.snapshots.survey import (
+    Modes,
+    is_under,
+    is_written_before,
+    last_touched,
+    survey,
+    touched_at,
+)
 from actors.jobs.snapshots.vault import Difference, Vault
 from actors.system.store import Store
 from messages.base import Frozen, Place
@@ -49,6 +56,7 @@ class Change(WithPaths):
     is_late: bool = False  # the agent may have changed something before the first snapshot
     later: frozenset[bytes] = frozenset()  # touched again before the second snapshot
     shared: frozenset[bytes] = frozenset()  # changed while another run worked in the folder
+    foreign: frozenset[bytes] = frozenset()  # older than the turn, but in no snapshot
     private: Modes = {}
 
 
@@ -68,7 +76,13 @@ class Plan:
 
     own: list[Difference] = field(default_factory=list)
     shared: list[Difference] = field(default_factory=list)
+    foreign: list[Difference] = field(default_factory=list)
     changed_since: list[Difference] = field(default_factory=list)
+
+    @property
+    def doubtful(self) -> list[Difference]:
+        """These are undone only if the user says so."""
+        return [*self.shared, *self.foreign]
 
 
 class History:
@@ -142,6 +156,7 @@ class History:
                 e.path for e in found if e.new and touched_at(self._folder, e.path) > at
             ),
             shared=frozenset(paths & shared),
+            foreign=self._foreign(run, found),
             private={path: private[path] for path in involved & private.keys()},
         )
         return self._keep(change, found) if found else change
@@ -158,15 +173,17 @@ class History:
                 continue
             if now != each.new or each.path in change.later:
                 plan.changed_since.append(each)
+            elif each.path in change.shared:
+                plan.shared.append(each)
             else:
-                (plan.shared if each.path in change.shared else plan.own).append(each)
+                (plan.foreign if each.path in change.foreign else plan.own).append(each)
         return plan
 
     def undo(self, change: Change, undo_id: str, chosen: list[Difference]) -> dict[bytes, str]:
         """Gives the files that could not be restored, each with the reason."""
         if undo_id not in self.changes:  # stored first, so that it can be redone after a crash
-            clean = {"later": frozenset(), "shared": frozenset(), "at": time.time()}
-            undo = change.but(id=undo_id, undos=change.undos + 1, **clean)
+            clean = dict.fromkeys(("later", "shared", "foreign"), frozenset[bytes]())
+            undo = change.but(id=undo_id, undos=change.undos + 1, at=time.time(), **clean)
             self._keep(undo, [Difference(each.path, each.new, each.old) for each in chosen])
             self._snapshots.clear()
             self._store.commit(sync=True)
@@ -204,6 +221,17 @@ class History:
             with suppress(OSError):
                 if other != self._home and other.stat().st_mtime < oldest:
                     shutil.rmtree(other)
+
+    def _foreign(self, run: Running, found: list[Difference]) -> frozenset[bytes]:
+        """Such as an ignored file that the agent renamed, which an undo could not put back."""
+        began_at = run.change.at
+        older = {
+            each.path: each.new.blob
+            for each in found
+            if each.new and is_written_before(self._folder, each.path, began_at)
+        }
+        known = self.vault.blobs(run.before.tree) if older else set()
+        return frozenset(path for path, blob in older.items() if blob not in known)
 
     def _real(self, path: str | bytes) -> str:
         return os.path.realpath(self._folder / os.fsdecode(path))

@@ -86,6 +86,13 @@ def touched_at(folder: Path, path: bytes) -> float:
     return status.st_ctime + (0 if status.st_ctime_ns % 10**9 else COARSE_TICK)
 
 
+def is_written_before(folder: Path, path: bytes, moment: float) -> bool:
+    """Moving a file keeps the time of its writing."""
+    with suppress(OSError):
+        return os.lstat(os.fsencode(folder) + b"/" + path).st_mtime < moment - KERNEL_TICK
+    return False
+
+
 def last_touched(folder: Path, files: Collection[bytes]) -> float:
     """A deletion shows in the time of the folder that held the file."""
     return max(touched_at(folder, path) for path in (*files, *_holders(files))) + KERNEL_TICK

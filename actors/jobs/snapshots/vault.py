@@ -82,6 +82,9 @@ class Vault:
             found.append(Difference(path, _entry(old_mode, old_blob), _entry(new_mode, new_blob)))
         return found
 
+    def blobs(self, tree: str) -> set[str]:
+        return {line.split()[2].decode() for line in fields(self.git("ls-tree", "-r", "-z", tree))}
+
     def read(self, blob: str) -> bytes:
         return self.git("cat-file", "blob", blob)
 

@@ -18,6 +18,7 @@ LATE = "The agent began before its first snapshot was finished, so some changes 
 SHARED = "Another run worked in this folder meanwhile, so some of these may be its changes."
 CHANGED_SINCE = "Left alone, because they have changed since:"
 MAY_BE_SHARED = "Changed while another run worked in this folder, so they may be its work:"
+MAY_BE_ONLY_COPY = "Not written by this turn, so this may be the only copy:"
 
 
 def change_line(change: Change, patches: list[FilePatch], key: str) -> Amend:
@@ -56,20 +57,21 @@ def diff(reply: Show, change: Change, patches: list[FilePatch], remark: str) -> 
 
 def offer(reply: Show, change: Change, plan: Plan, remark: str) -> Show:
     verb = _verb(change)
-    if not (plan.own or plan.shared):
+    if not (plan.own or plan.doubtful):
         return reply.but(body=paragraphs(remark, nothing_to_restore(plan)))
     body = paragraphs(
         remark,
         bold(f"↩️ {verb} “{change.title}”?"),
         _steps(plan.own),
         _section(MAY_BE_SHARED, _steps(plan.shared)),
+        _section(MAY_BE_ONLY_COPY, _steps(plan.foreign)),
         _section(CHANGED_SINCE, _names(each.path for each in plan.changed_since)),
-        "Type /undo yes to go ahead, or /undo all to include other runs' files."
+        "Type /undo yes to go ahead, or /undo all to include the files listed apart."
         if reply.place.client
         else None,
     )
     everything = f"{verb} all" if plan.own else f"{verb} anyway"
-    choices = [(verb, "own", plan.own), (everything, "all", plan.shared), ("Keep", "none", True)]
+    choices = [(verb, "own", plan.own), (everything, "all", plan.doubtful), ("Keep", "none", True)]
     row = tuple(
         Button(label=label, data=f"restore:{change.id}:{choice}")
         for label, choice, is_offered in choices
@@ -79,7 +81,7 @@ def offer(reply: Show, change: Change, plan: Plan, remark: str) -> Show:
 
 
 def nothing_to_restore(plan: Plan) -> Content:
-    if not plan.changed_since and not plan.shared:
+    if not plan.changed_since and not plan.doubtful:
         return text("Nothing to undo: those files are as they were already.")
     return paragraphs("Nothing was undone.", *_left_alone(plan))
 
@@ -132,6 +134,8 @@ def _left_alone(plan: Plan) -> Iterator[Content]:
     yield _section(CHANGED_SINCE, _names(each.path for each in plan.changed_since))
     heading = "Left alone, because they may be another run's work:"
     yield _section(heading, _names(each.path for each in plan.shared))
+    heading = "Left alone, because this may be the only copy:"
+    yield _section(heading, _names(each.path for each in plan.foreign))
 
 
 def _steps(found: list[Difference]) -> Content:

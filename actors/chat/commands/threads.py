@@ -2,7 +2,7 @@
 
 import re
 
-from actors.chat import routing
+from actors.chat import conversations, routing
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, Feature, RefusalError, Tap
 from actors.chat.options import resumes_by_itself
@@ -40,7 +40,7 @@ def tap_thread(chat: Chat, tap: Tapped, argument: str) -> None:
         return
     engine, folder = _keeper(chat.config), routing.ambient_context(chat, tap.place).folder
     session = SessionRef(engine=engine.name, folder=folder, id=thread)
-    routing.remember(chat, tap.place, tap.sender, session)
+    conversations.remember(chat, tap.place, tap.sender, session)
     also = f", or write to /{engine.name}," if resumes_by_itself(chat, tap.place) else ""
     resume = text("↩️ ", code(engine.resume_command(thread)))
     chat.reply(tap, paragraphs(f"Reply to this message{also} to go on with the thread.", resume))

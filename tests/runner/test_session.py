@@ -188,6 +188,29 @@ def test_late_and_foreign_taps_answer_nothing():
     assert not responses(run) and not run.shown("approval").buttons
 
 
+def test_a_request_that_comes_again_replaces_its_card():
+    run = started()
+    run.read(permission("Bash", command="ls"))
+    first = run.shown("approval")
+    run.read(permission("Bash", command="rm a"))
+    second = run.shown("approval")
+    run.tap(first, "Approve")
+    assert not responses(run)
+    run.tap(second, "Approve")
+    assert [each["updatedInput"] for each in responses(run)] == [{"command": "rm a"}]
+
+
+@pytest.mark.parametrize("repeats", [True, False])
+def test_a_repeating_job_of_the_engines_own_switches_scheduling_off(repeats):
+    run = started()
+    work = {"session_cron_list": [{"id": "j", "recurring": repeats}]}
+    reply = {"models": [], "commands": [], "work_in_flight": work}
+    run.read({"type": "control_response", "response": {"response": reply}})
+    run.wait(3)
+    assert ("CLAUDE_CODE_DISABLE_CRON" in run.written[-1]) == repeats
+    assert ("ℹ️ This session holds" in run.text("progress")) == repeats
+
+
 def test_with_ask_mode_off_a_question_is_refused():
     run = started(ask_questions=False)
     run.read(permission("AskUserQuestion", questions=[{"question": "Which?"}]))
@@ -212,7 +235,7 @@ VALUES = st.recursive(
 )
 
 
-@pytest.mark.parametrize("engine", sorted(DIALECTS.keys() & {"claude", "shell"}))
+@pytest.mark.parametrize("engine", [*DIALECTS, "other"])
 @given(st.lists(VALUES | st.binary(), max_size=8))
 def test_no_line_breaks_a_session(engine, lines):
     run = PlainSession(engine=engine)

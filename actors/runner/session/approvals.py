@@ -90,15 +90,14 @@ class Approvals(Part):
     def on(self, news: object) -> None:
         match news:
             case Request():
+                self._withdraw(news.id)  # a repeat takes its place, since only one can be answered
                 self._ask(news)
             case Chosen() if news.subject.startswith(SUBJECT_PREFIX):
                 self._choose(news)
             case Wrote(is_new=True) if self._outline is not None:
                 self._outline.append(news.text)
             case Withdrawn():
-                self._close_all(
-                    "withdrawn", [a for a in self.open.values() if a.request.id == news.id]
-                )
+                self._withdraw(news.id)
             case Ended(outcome="cancelled" | "interrupted") if not self.session.lifetime.is_open:
                 self._close_all("expired", list(self.open.values()))
             case Ended() if self._outline is not None:
@@ -108,6 +107,9 @@ class Approvals(Part):
                 self._outline = None
             case Exited():
                 self._close_all("expired", list(self.open.values()))
+
+    def _withdraw(self, request_id: str) -> None:
+        self._close_all("withdrawn", [a for a in self.open.values() if a.request.id == request_id])
 
     def _ask(self, request: Request) -> None:
         session, prompt = self.session, self.session.turns.latest

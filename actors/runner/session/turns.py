@@ -15,7 +15,7 @@ from actors.runner.engines.events import (
     Wrote,
 )
 from actors.runner.session import recovery
-from actors.runner.session.closing import KEEPER_REASONS, STOPPED, UNSEEN, signal_of
+from actors.runner.session.closing import KEEPER_REASONS, STOPPED, UNSEEN, Closing, signal_of
 from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Happening, Logged, Part
 from actors.runner.session.rows import compaction
@@ -111,6 +111,8 @@ class Turns(Part):
             case WindDown() if turn:
                 self.end("interrupted", STOPPED)
                 session.lifetime.abandon(STOPPED, in_turn=True)
+            case Closing() if turn:
+                self.end("interrupted", news.reason)
             case SessionLost():
                 self._try_again_afresh()
             case Exited():

@@ -22,6 +22,7 @@ from actors.runner.engines.events import (
 from messages.runs import Image, Options, SessionRef, Usage
 
 ACCEPT_EDITS = {"type": "setMode", "mode": "acceptEdits", "destination": "session"}
+HOLDS_JOB = "This session holds a repeating job of its own, so scheduling is off. /new restores it."
 
 
 class Claude(Dialect):
@@ -182,9 +183,17 @@ class Claude(Dialect):
     def _reply(self, reply: Json) -> None:
         match reply:
             case {"models": models, "commands": commands}:
+                self._suspend_jobs(reply.get("work_in_flight") or {})
                 self.emit(Described(catalogue=output.catalogue(models, commands)))
             case {"maxTokens": window}:
                 self.emit(Described(context_window=window))
+
+    def _suspend_jobs(self, work: Json) -> None:
+        """One that was made in a terminal comes back on resuming, and would fire with no limit."""
+        if any(job.get("recurring") for job in work.get("session_cron_list") or ()):
+            off = {"env": {"CLAUDE_CODE_DISABLE_CRON": "1"}}
+            self._control("apply_flag_settings", settings=off)
+            self.emit(Warned(text=HOLDS_JOB, is_mild=True))
 
     def _assistant(self, reply: Json) -> None:
         for block in reply["content"]:

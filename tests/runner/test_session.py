@@ -211,6 +211,25 @@ def test_a_repeating_job_of_the_engines_own_switches_scheduling_off(repeats):
     assert ("ℹ️ This session holds" in run.text("progress")) == repeats
 
 
+@pytest.mark.parametrize("steer", [True, False])
+def test_a_prompt_behind_a_request_is_told_what_holds_it_up(steer):
+    run = started()
+    run.read(permission("Bash", command="ls"))
+    behind = run.prompt(steer=steer)
+    assert "waiting for your answer" in run.text(f"progress:{behind.id}")
+
+
+def test_cancelling_a_queued_prompt_takes_nothing_from_the_running_turn():
+    run = started()
+    run.read({"type": "user", "refusal_retry": True}, permission("ExitPlanMode", plan="Do it"))
+    run.tap(run.shown("approval"), "Outline")
+    queued = run.prompt()
+    run.tell(Cancel(runner="runner:abc", turn_id=queued.id))
+    run.read(result(run))
+    assert "cancelled" in run.text(f"progress:{queued.id}")
+    assert "safeguards" in run.text("final") and "Reply to approve the plan" in run.text("final")
+
+
 def test_with_ask_mode_off_a_question_is_refused():
     run = started(ask_questions=False)
     run.read(permission("AskUserQuestion", questions=[{"question": "Which?"}]))

@@ -18,6 +18,13 @@ class Queued(Happening):
     reason: str = ""
 
 
+@dataclass
+class Dropped(Happening):
+    """A prompt ended without a turn. A bare `Ended` would pass for that of the running turn."""
+
+    ended: Ended
+
+
 class Queue(Part):
     waiting: tuple[Prompt, ...] = ()
     _warm: Warm | None = None  # for the next process, since this one does not fit it
@@ -126,7 +133,7 @@ class Queue(Part):
     def _refuse(self, prompt: Prompt, outcome: Outcome, reason: str) -> None:
         session = self.session
         ended = Ended(Turn(prompt.id, prompt, session.now), outcome, error=reason)
-        session.tell(ended)
+        session.tell(Dropped(ended))
         session.post(session.turns.finished(prompt, outcome).but(key=ended.key))
 
 

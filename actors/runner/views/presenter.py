@@ -6,7 +6,7 @@ from actors.runner.session.approvals import Asking, TappedTooLate
 from actors.runner.session.batch import BatchChanged, BatchFinished
 from actors.runner.session.closing import WorkStopped
 from actors.runner.session.part import Happening
-from actors.runner.session.queue import Queued
+from actors.runner.session.queue import Dropped, Queued
 from actors.runner.session.session import Session
 from actors.runner.session.turn import Ended, Notice, Turn
 from actors.runner.session.turns import Joined
@@ -15,12 +15,15 @@ from actors.runner.views.final import final
 from actors.runner.views.progress import Painter
 from actors.system.clock import earliest
 from messages.base import Message
+from messages.content import lines
 from messages.phrases import clipped
 from messages.runs import Prompt
 from messages.screen import Urgency
 from messages.system import RunsChanged, RunStatus
 
 QUEUED = "⏳ Queued — sent as soon as the current turn ends{}."
+STEERED = "↪️ Steered into the current run."
+HELD_UP = "⏸ That run is waiting for your answer: tap a button on its request, or reply to it."
 
 
 class Presenter:
@@ -40,17 +43,18 @@ class Presenter:
             match effect:
                 case Message():
                     yield effect
-                case Ended():
-                    yield from final(effect, session, self._secrets)
+                case (Ended() as ended) | Dropped(ended=ended):
+                    yield from final(ended, session, self._secrets)
                 case Asking():
                     yield cards.card(effect, session.runner)
                 case TappedTooLate():
                     yield cards.expired(effect)
                 case Queued():
                     aside = " (background tasks keep running)" if session.tasks.running else ""
-                    yield effect.prompt.waiting("queued", effect.reason or QUEUED.format(aside))
+                    why = lines(effect.reason or QUEUED.format(aside), self._hold_up())
+                    yield effect.prompt.waiting("queued", why)
                 case Joined():
-                    yield effect.prompt.dropped("↪️ Steered into the current run.")
+                    yield effect.prompt.dropped("\n".join(filter(None, [STEERED, self._hold_up()])))
                 case BatchChanged():
                     yield tasks.will(session.tasks.batch, session)
                     if effect.batch.is_shown:
@@ -80,6 +84,10 @@ class Presenter:
         if runs != self._runs:
             self._runs = runs
             yield RunsChanged(runs=tuple(self._statuses()))
+
+    def _hold_up(self) -> str | None:
+        session = self._session
+        return HELD_UP if session.turns.current and session.approvals.open else None
 
     def _status_due(self) -> float | None:
         batch = self._session.tasks.batch

@@ -2,8 +2,7 @@
 
 from actors.runner.session.inputs import Tick
 from actors.runner.session.part import Logged, Part
-from actors.runner.session.queue import Queued
-from actors.runner.session.turn import Ended
+from actors.runner.session.queue import Dropped, Queued
 from messages.runs import Options, Prompt
 from messages.watch import ASK_AGAIN, AskRoom, Room, RoomDecided, RoomUnwanted
 
@@ -40,7 +39,7 @@ class Admission(Part):
                     self._is_admitted, self._asked_at = True, None
                 elif waiting:
                     session.tell(Queued(waiting[0], news.reason))
-            case Ended() | Tick() if self._asked_at is not None and not waiting:
+            case Dropped() | Tick() if self._asked_at is not None and not waiting:
                 self._asked_at = None
                 session.post(RoomUnwanted(mark=session.mark))
             case Tick() if (due := self.due()) is not None and due <= session.now:

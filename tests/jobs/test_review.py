@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from actors.jobs.review import review
-from actors.jobs.snapshots import history, survey
+from actors.jobs.snapshots import history, survey, vault
 from config.paths import Paths
 from config.settings import Config
 from messages.incoming import Input
@@ -294,6 +294,24 @@ def test_a_snapshot_is_late_only_if_the_agent_was_quicker(project, early, offere
     project.end("late")
     assert labels(project.line) == offered
     assert ("cannot be undone" in project.undo()) == ("Undo" not in offered)
+
+
+@pytest.mark.parametrize(("name", "can_be_undone"), [("committed", True), ("untracked", False)])
+def test_an_agent_may_work_during_the_first_copy(project, monkeypatch, name, can_be_undone):
+    project.commit("echo 1 > committed; echo 2 > deleted")
+    project.sh("echo 3 > untracked; sleep 0.03")
+    old, now, save = project.contents(), time.time(), vault.Vault.save
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        project.sh(f"echo agent > {name}; rm deleted")
+        return save(*arguments)
+
+    monkeypatch.setattr(vault.Vault, "save", overtaken)
+    project.do(OpenChange, "first", title="do it", at=now, asked_at=now)
+    project.sh("echo new > new; rm -rf .git; git init -q")
+    project.end("first")
+    assert ("Undone" in project.undo()) == can_be_undone == (project.contents() == old)
 
 
 def test_another_runs_files_are_undone_only_on_request(project):

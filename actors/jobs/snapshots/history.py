@@ -104,13 +104,12 @@ class History:
     def snapshot(self) -> Snapshot:
         began_at = time.time()
         found = survey(self._folder, self._left_out)
-        tree = self.vault.save(found.files)
-        finished_at = time.time()
+        tree, true_from = self._save(found.files)
         taken = self._snapshots["latest"] = Snapshot(
             tree=tree,
             began_at=began_at,
-            finished_at=finished_at,
-            true_from=min(finished_at, last_touched(self._folder, found.files)),
+            finished_at=time.time(),
+            true_from=true_from,
             unseen=frozenset(found.unseen),
             private=found.private,
         )
@@ -221,6 +220,16 @@ class History:
             with suppress(OSError):
                 if other != self._home and other.stat().st_mtime < oldest:
                     shutil.rmtree(other)
+
+    def _save(self, paths: list[bytes]) -> tuple[str, float]:
+        """The first copy takes long, so the folder is sketched before the agent gets to work."""
+
+        def dated(tree: str) -> tuple[str, float]:
+            return tree, min(time.time(), last_touched(self._folder, paths))
+
+        sketch = dated(self.vault.sketch(paths)) if self.vault.is_empty else None
+        saved = self.vault.save(paths)
+        return sketch if sketch and self.vault.fill_in(sketch[0], saved) else dated(saved)
 
     def _foreign(self, run: Running, found: list[Difference]) -> frozenset[bytes]:
         """Such as an ignored file that the agent renamed, which an undo could not put back."""

@@ -1,6 +1,6 @@
 """A git repository in the bridge's own state, which holds the snapshots of one folder.
 
-It shares nothing with the user's repository, so neither can disturb the other, and it reads none
+It shares no object with the user's repository, so neither can disturb the other, and it reads none
 of the user's settings, so no filter comes between a file and its copy.
 """
 
@@ -22,6 +22,7 @@ SETTINGS = {
     "core.fileMode": "true",
     "core.symlinks": "true",
 }
+ADDING = ("--add", "--remove", "--replace", "-z", "--stdin")
 FILE, PROGRAM, LINK = "100644", "100755", "120000"
 
 
@@ -47,6 +48,25 @@ class Vault:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._repository / "index").exists()
+
+    def sketch(self, files: list[bytes]) -> str:
+        """The tree that `save` would give, without copies of its files, in a tenth of the time."""
+        self._create()
+        return self._scratch_tree(("--info-only", *ADDING), files)
+
+    def fill_in(self, sketched: str, saved: str) -> bool:
+        """Copy what changed between the two from the user's repository. False if it lacks any."""
+        blobs = {each.old.blob for each in self.differences(sketched, saved) if each.old}
+        reading = ("-c", "protocol.allow=never", "cat-file", "blob")  # a partial clone would fetch
+        try:
+            contents = ((blob, git(self._folder, *reading, blob, variables={})) for blob in blobs)
+            return all(self._write(content) == blob for blob, content in contents)
+        except SnapshotError:
+            return False
+
     def save(self, files: list[bytes]) -> str:
         """The tree of these files as they are now. The index tells which need not be read again."""
         self._create()
@@ -56,21 +76,16 @@ class Vault:
             if gone := set(fields(self.git("ls-files", "-z"))).difference(files):
                 self.git("update-index", "--force-remove", "-z", "--stdin", given=terminated(gone))
             # One pack, instead of a file for each of thousands of objects.
-            packing = () if index.exists() else ("-c", "core.bigFileThreshold=1")
-            adding = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            self.git(*packing, *adding, given=terminated(files))
+            packing = ("-c", "core.bigFileThreshold=1") if self.is_empty else ()
+            self.git(*packing, "update-index", *ADDING, given=terminated(files))
             return self.git("write-tree").decode().strip()
         except SnapshotError:
             index.unlink(missing_ok=True)  # it may be what is damaged
             raise
 
     def tree_of(self, entries: Mapping[bytes, Entry | None]) -> str:
-        index = self._repository / "scratch"
-        for leftover in (index, index.with_suffix(".lock")):
-            leftover.unlink(missing_ok=True)
         lines = (f"{e.mode} {e.blob}\t".encode() + path for path, e in entries.items() if e)
-        self.git("update-index", "-z", "--index-info", given=terminated(lines), index=index)
-        return self.git("write-tree", index=index).decode().strip()
+        return self._scratch_tree(("-z", "--index-info"), lines)
 
     def differences(self, old: str, new: str) -> list[Difference]:
         """A rename is a deletion and an addition."""
@@ -96,6 +111,16 @@ class Vault:
         settings = (part for pair in SETTINGS.items() for part in ("-c", "=".join(pair)))
         variables = self._variables | ({"GIT_INDEX_FILE": str(index)} if index else {})
         return git(self._folder, *settings, *arguments, variables=variables, given=given)
+
+    def _scratch_tree(self, options: Iterable[str], lines: Iterable[bytes]) -> str:
+        index = self._repository / "scratch"
+        for leftover in (index, index.with_suffix(".lock")):
+            leftover.unlink(missing_ok=True)
+        self.git("update-index", *options, given=terminated(lines), index=index)
+        return self.git("write-tree", "--missing-ok", index=index).decode().strip()
+
+    def _write(self, content: bytes) -> str:
+        return self.git("hash-object", "-w", "--stdin", given=content).decode().strip()
 
     def _create(self) -> None:
         if not (attributes := self._repository / "info" / "attributes").exists():

@@ -20,6 +20,7 @@ STYLES = {
     **{kind: kind for kind in ("bold", "italic", "underline")},
     **{"code": "cyan", "pre": "cyan", "strikethrough": "strike", "blockquote": "dim"},
 }
+REQUEST = "approval:"  # how the key of an approval or a question begins
 FAILURES = ("error", "cancelled", "usage", "🛑")
 
 
@@ -54,7 +55,7 @@ class Screen:
         self._running.pop(key, None)
         self._requests.pop(key, None)
         if isinstance(statement, Show):
-            if not key.startswith("approval:"):
+            if not key.startswith(REQUEST):
                 self.has_succeeded = not (statement.head or plain(statement.body)).startswith(
                     FAILURES
                 )

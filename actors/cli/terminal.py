@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from actors.cli.screen import Screen
+from actors.cli.keyboard import Keyboard
+from actors.cli.screen import REQUEST, Screen
 from actors.system import launcher, logs
 from actors.system.base import NotRunningError
 from actors.system.client import Client, Readable
@@ -71,8 +72,7 @@ class Conversation:
     def __init__(self, client: Client, screen: Screen) -> None:
         self._client, self._screen = client, screen
         self._place = Place(client=client.name)
-        self._typed = b""
-        self._has_input = True
+        self._keyboard = Keyboard(sys.stdin.fileno())
         self._is_waiting = False  # for the first response to what was sent
         self._answered: Show | None = None
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -88,43 +88,37 @@ class Conversation:
             is_free = not self._is_waiting and not self._screen.is_busy
             if is_free and prompt:
                 return int(not self._screen.has_succeeded)
-            if (request or is_free) and (line := self._next_line()) is not None:
+            line = self._keyboard.next_line(is_answer=bool(request)) if request or is_free else None
+            if line is not None:
+                self._screen.line_was_typed()
                 self._answer(request, line) if request else self._say(line)
                 continue
-            if not self._has_input and (request or is_free):
+            if not self._keyboard.is_open and (request or is_free):
                 if not request:
                     return 0
                 self._screen.note("Nobody is there to answer, so the run is cancelled.")
                 self._answered = request
                 self._say("/cancel")
-            wants_input = self._has_input and bool(request or is_free)
+            wants_input = self._keyboard.is_open and bool(request or is_free)
             self._screen.ask_for_input(wants_input)
-            self._client.watch(*([sys.stdin.fileno()] if wants_input else []))
+            self._client.watch(*([self._keyboard.descriptor] if wants_input else []))
             if not self._hear(self._client.receive()):
                 return 130
 
     def _hear(self, message: Message | None) -> bool:
         match message:
             case Readable():
-                data = os.read(sys.stdin.fileno(), 1 << 16)
-                self._has_input = bool(data)
-                self._typed += data or (b"\n" if self._typed else b"")
+                self._keyboard.read()
             case Show() | Remove():
                 self._is_waiting = False
+                if message.key.startswith(REQUEST):
+                    self._keyboard.set_aside()
                 self._screen.state(message)
             case Stop():
                 if self._screen.is_busy:
                     self._say("/cancel")
                 return self._screen.is_busy and not message.end_engines
         return True
-
-    def _next_line(self) -> str | None:
-        line, is_whole, rest = self._typed.partition(b"\n")
-        if not is_whole:
-            return None
-        self._typed = rest
-        self._screen.line_was_typed()
-        return line.decode(errors="replace").strip()
 
     def _answer(self, request: Show, line: str) -> None:
         buttons = [button for row in request.buttons for button in row]

@@ -72,4 +72,8 @@ def _explain(error: tomllib.TOMLDecodeError, text: str) -> str:
         return f'line {number} has curly quotes; retype them as straight ones (")'
     if "\xa0" in line:
         return f"line {number} has a no-break space; retype it as an ordinary space"
+    if "Cannot overwrite" in str(error) or "twice" in str(error):
+        return f"line {number} repeats a key or a table; keep only one of the two"
+    if "Unescaped" in str(error):
+        return f"line {number} has a backslash in double quotes; use 'single quotes'"
     return f"not valid TOML: {error}; correct that line"

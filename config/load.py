@@ -112,6 +112,9 @@ def _assemble(document: Document, path: Path) -> Config:
     if default_project and default_project not in map(str.lower, given["projects"]):
         problems["default_project"] = f"{path}: default_project: no project `{default_project}`"
         default_project = None
+    if settings.default_engine not in ("", None, *BUILT_IN, *given["engines"]):
+        known = ", ".join(sorted(names))
+        problems["default_engine"] = f"{path}: default_engine: unknown engine; use one of {known}"
     triggers, bad_triggers = load_triggers(given["triggers"], names, projects)
     problems |= {key: f"{path}: {problem}" for key, problem in bad_triggers.items()}
     found = {"engines": engines, "projects": projects, "triggers": triggers}

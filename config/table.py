@@ -8,6 +8,17 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from config.file import ConfigError
 
+# Added at the end of the file, they land in its last table.
+TOP_LEVEL_KEYS = ("default_engine", "default_project", "watch_config", "keep_warm")
+EXPECTED = {
+    "tuple_type": "must be a list; put it in square brackets",
+    "string_type": "must be text; put it in quotes",
+    **dict.fromkeys(("bool_type", "bool_parsing"), "must be true or false"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number"),
+    **dict.fromkeys(("model_type", "dict_type"), "must be a table"),
+    "missing": "is missing; add it",
+}
+
 
 class UnknownKeyError(ValueError):
     def __init__(self, key: str, valid: Iterable[str]) -> None:
@@ -42,4 +53,7 @@ def checked(model: type[T], given: object, where: str = "") -> T:
         cause = error.get("ctx", {}).get("error")
         path = [where, *error["loc"], cause.key if isinstance(cause, UnknownKeyError) else ""]
         key = ".".join(str(step) for step in path if step != "")
-        raise ConfigError(f"{key}: {cause or error['msg']}") from None
+        words = cause or EXPECTED.get(error["type"]) or error["msg"].replace("Input should", "must")
+        if isinstance(cause, UnknownKeyError) and "." in key and cause.key in TOP_LEVEL_KEYS:
+            words = "this key belongs at the top of the file; move it above the first [table]"
+        raise ConfigError(f"{key}: {words}") from None

@@ -1,5 +1,6 @@
 import pytest
 
+from config import edit
 from config.file import ConfigError
 from config.load import load
 
@@ -88,3 +89,26 @@ def test_the_environment_beats_the_file_for_its_key_alone(loaded, monkeypatch):
 
 def test_keys_without_effect_load_and_are_listed(loaded):
     assert loaded("[loop]\nown_schedule = false").inert_keys == ("loop.own_schedule",)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ('[progress]\ndefault_engine = "claude"', "move it above the first"),
+        ("[transports.telegram]\nallowed_user_ids = 5", "square brackets"),
+        ("watch_config = 'maybe'", "true or false"),
+        ("watch_config = true\nwatch_config = false", "line 2 repeats a key"),
+        ('[projects.a]\npath = "C:\\work"', "single quotes"),
+    ],
+)
+def test_common_slips_are_named_with_their_fix(tmp_path, text, advice):
+    (path := tmp_path / "untether.toml").write_text(text)
+    with pytest.raises(ConfigError, match=advice):
+        load(path)
+
+
+def test_an_unknown_default_engine_is_not_saved(tmp_path):
+    path = tmp_path / "untether.toml"
+    with pytest.raises(ConfigError, match="unknown engine"), edit.editing(path) as document:
+        edit.set_value(document, "default_engine", "clade")
+    assert not path.exists()

@@ -99,5 +99,12 @@ class SetMenu(Errand):
     commands: tuple[tuple[str, str], ...]
 
 
+class ShownInParts(ToChat):
+    """Only the last part shows the foot, which says where a reply to any of them belongs."""
+
+    message_ids: tuple[int, ...]
+    foot: str
+
+
 class BacklogChanged(ToChat):
     state: Literal["full", "clear"]

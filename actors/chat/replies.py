@@ -5,11 +5,19 @@ import re
 from actors.chat import directives
 from actors.chat.chat import Chat
 from actors.chat.state import Run
-from messages.incoming import Said
+from actors.system.store import keep_newest
+from messages.base import Frozen
+from messages.incoming import Replied, Said
+from messages.screen import ShownInParts
 
 MAX_QUOTE = 4000
+KEPT_PARTS = 500
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})  # `html` would cost 0.6 MB
+
+
+class Foot(Frozen):
+    text: str
 
 
 def turn_replied_to(chat: Chat, said: Said) -> str | None:
@@ -25,6 +33,18 @@ def turn_replied_to(chat: Chat, said: Said) -> str | None:
 
 def run_replied_to(chat: Chat, said: Said) -> Run | None:
     return chat.runs.get(turn_replied_to(chat, said) or "")
+
+
+def remember_parts(chat: Chat, shown: ShownInParts) -> None:
+    feet = chat.table("feet", Foot)
+    feet.update({str(message_id): Foot(text=shown.foot) for message_id in shown.message_ids})
+    keep_newest(feet, KEPT_PARTS)
+
+
+def text_with_foot(chat: Chat, replied: Replied) -> str:
+    """An earlier part of a long answer stands for the whole of it."""
+    foot = chat.table("feet", Foot).get(str(replied.message_id)) if replied.from_bot else None
+    return f"{replied.text}\n{foot.text}" if foot else replied.text
 
 
 def quotation(chat: Chat, said: Said) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from actors.chat import directives, topics, worktrees
+from actors.chat import conversations, directives, replies, topics, worktrees
 from actors.chat.chat import Chat
 from actors.chat.conversations import conversation as conversation
 from actors.chat.conversations import remember as remember
@@ -32,9 +32,9 @@ def compose(chat: Chat, said: Said, *, engine: str | None = None) -> Prompt:
     )
     asked = Directives(words) if said.forwarded else parse_directives(chat, words)
     replied = said.replied
-    run = run_replied_to(chat, said)
+    run = replies.run_replied_to(chat, said)
     if replied and not engine:
-        resume = resume or directives.take_resume(replied.text, agents)[1]
+        resume = resume or directives.take_resume(replies.text_with_foot(chat, replied), agents)[1]
     context = _context(chat, said, asked, run, resume)
     if resume:
         session = SessionRef(engine=resume.engine, folder=context.folder, id=resume.session_id)
@@ -42,7 +42,7 @@ def compose(chat: Chat, said: Said, *, engine: str | None = None) -> Prompt:
         session = run.prompt.session
     else:
         name = engine or asked.engine or default_engine(chat, said.place, context.project)
-        session = session_of(chat, said, name, context.folder)
+        session = conversations.session_of(chat, said, name, context.folder)
     require_runnable(chat, session.engine, context)
     return Prompt(
         id=said.id,
@@ -60,7 +60,7 @@ def compose(chat: Chat, said: Said, *, engine: str | None = None) -> Prompt:
 def context_of(chat: Chat, said: Said) -> tuple[Context, str]:
     """Where `said` points, and its text after the directives. Raises RefusalError."""
     asked = Directives(said.text) if said.forwarded else parse_directives(chat, said.text)
-    return _context(chat, said, asked, run_replied_to(chat, said), None), asked.text
+    return _context(chat, said, asked, replies.run_replied_to(chat, said), None), asked.text
 
 
 def parse_directives(chat: Chat, words: str) -> Directives:
@@ -176,7 +176,8 @@ def _context(
 ) -> Context:
     if run:
         return Context.of(run.prompt.options)
-    ours = said.replied.text if said.replied and said.replied.from_bot else ""
+    replied = said.replied
+    ours = replies.text_with_foot(chat, replied) if replied and replied.from_bot else ""
     if line := directives.context_of(ours, chat.config.projects):
         return context_for(chat, *line)
     if resume and not (asked.project or asked.branch):

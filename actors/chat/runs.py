@@ -1,6 +1,6 @@
 """Hands prompts to their runners, and keeps track of them until they have finished."""
 
-from actors.chat import conversations, worktrees
+from actors.chat import conversations, replies, worktrees
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, RefusalError
 from actors.chat.state import Flag, Offer, OpenSession, Run
@@ -16,7 +16,7 @@ from messages.runs import (
     TurnBegan,
     TurnFinished,
 )
-from messages.screen import BacklogChanged
+from messages.screen import BacklogChanged, ShownInParts
 
 BACKLOG = "backlog"
 
@@ -76,6 +76,8 @@ def track(chat: Chat, news: Message) -> None:
             chat.questions[news.subject] = news
         case TextAwaited():
             chat.questions.pop(news.subject, None)
+        case ShownInParts():
+            replies.remember_parts(chat, news)
         case BacklogChanged(state="full"):
             chat.flags[BACKLOG] = Flag()
         case BacklogChanged():

@@ -6,9 +6,9 @@ from typing import Literal
 from actors.outbox.outcomes import Refused
 from actors.outbox.render import Part, render
 from actors.outbox.split import Formatted
-from messages.base import Frozen, Place
-from messages.content import block, lines, text
-from messages.screen import Amend, Remove, Show, Urgency
+from messages.base import Frozen, Message, Place
+from messages.content import block, lines, plain, text
+from messages.screen import Amend, Remove, Show, ShownInParts, Urgency
 
 INLINE_CHARACTERS = 3000  # of a text that could not be sent as a file
 REPEAT_MARK = "♻️ Possible repeat: Telegram did not confirm this message the first time."
@@ -50,6 +50,14 @@ class Entry(Frozen):
         if index in self.repeats:
             words = Formatted.join("\n", [words, Formatted.of(REPEAT_MARK)])
         return Part(words, part.buttons)
+
+    def sequels(self) -> list[Message]:
+        """The mail that is due once all of it is on screen."""
+        if not (show := self.show):
+            return []
+        earlier = tuple(each.message_id for each in self.written if each.digest != "file")[:-1]
+        parts = ShownInParts(place=self.place, message_ids=earlier, foot=plain(show.foot))
+        return [*show.then, parts] if earlier and show.foot else [*show.then]
 
     def doubted(self) -> "Entry":
         """Mark the part that may have arrived. A second progress message is not worth a mark."""

@@ -1,11 +1,13 @@
 import pytest
 
 from actors.chat import dispatch, line
+from actors.outbox.entry import Entry, Written
 from messages.base import Place
+from messages.content import text
 from messages.incoming import CheckAdmin, Replied
 from messages.latest import FindLatest, LatestFound
 from messages.runs import MAX_QUEUE, Cancel, Prompt, SessionOpened, TurnBegan, Warm
-from messages.screen import BacklogChanged
+from messages.screen import BacklogChanged, Show
 from tests.support.plain import PRIVATE, PlainChat
 
 GROUP = Place(chat_id=-5)
@@ -192,3 +194,12 @@ def test_in_a_backlog_a_command_drops_only_what_was_sent_just_before_it(chat):
     chat.say("an earlier task", sent_at=chat.chat.now - 60)
     chat.say("/continue")
     assert texts(chat) == ["an earlier task"]
+
+
+def test_a_reply_to_an_earlier_part_of_an_answer_continues_its_session_and_project(chat):
+    final = Show(key="k", place=PRIVATE, foot=text("🏷 dir: demo\n↩️ claude --resume abc"))
+    written = (Written(message_id=70), Written(message_id=71))
+    (parts,) = Entry(key="k", place=PRIVATE, show=final, written=written).sequels()
+    chat.receive(parts)
+    prompt = chat.prompt("why?", replied=Replied(message_id=70, text="Part one", from_bot=True))
+    assert (prompt.session.id, prompt.options.project) == ("abc", "demo")

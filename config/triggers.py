@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, InstanceOf, field_serializer, model_
 
 from config import cron, templates
 from config.engines import BUILT_IN, EngineSettings, describe
-from config.file import SECRET_KEY, ConfigError
+from config.file import ConfigError
 from config.packed import Packed
 from config.table import Table, checked
 from config.telegram import TelegramId
@@ -212,12 +212,6 @@ class Triggers(Table):
     server: Server = Server()
     crons: Crons = Field((), description="Runs on a schedule.")
     webhooks: tuple[Webhook, ...] = Field((), description="What HTTP requests start.")
-    _cron_secrets: frozenset[str] = frozenset()
-
-    @property
-    def cron_secrets(self) -> frozenset[str]:
-        """Known without unpacking the crons."""
-        return self._cron_secrets
 
     @field_serializer("crons", "webhooks")
     def _by_id(self, triggers: Collection[Trigger]) -> dict[str, object]:
@@ -259,10 +253,7 @@ def load_triggers(
         webhooks = tuple(usable("webhooks", Webhook, settings))
     except ConfigError as error:
         return Triggers(), {"triggers": f"{error}; all triggers are off until this is corrected"}
-    loaded = settings.model_copy(update={"crons": Packed(crons), "webhooks": webhooks})
-    headers = (header for each in crons if each.fetch for header in each.fetch.headers.items())
-    loaded._cron_secrets = frozenset(value for name, value in headers if SECRET_KEY.search(name))
-    return loaded, problems
+    return settings.model_copy(update={"crons": Packed(crons), "webhooks": webhooks}), problems
 
 
 def _entries(name: str, tables: object) -> Iterator[tuple[str, object]]:

@@ -22,9 +22,17 @@ from messages.base import short_id
 READ_SECONDS = 5.0  # of silence, in the headers or in the body
 BODY_SECONDS = 30.0  # for the whole body
 MAX_BUFFERED = 32 * MIB  # over all requests that are being read
+MAX_CONNECTIONS = 500  # each has buffers, and a descriptor that the store may need
 MAX_BACKLOG = 1000  # deliveries that are stored and not yet done
 MAX_PARTS = 100
 LATER = {"Retry-After": "60"}
+
+
+class Limited(web.Server):
+    def connection_made(self, handler: web.RequestHandler, transport: asyncio.Transport) -> None:
+        super().connection_made(handler, transport)
+        if len(self.connections) > MAX_CONNECTIONS:
+            asyncio.get_running_loop().call_soon(transport.abort)  # once its handler has started
 
 
 class WebhookServer:
@@ -37,7 +45,7 @@ class WebhookServer:
 
     async def serve(self, host: str, port: int) -> None:
         """Until it is cancelled. Raises OSError if it cannot listen."""
-        server = web.Server(
+        server = Limited(
             self._answer, access_log=None, keepalive_timeout=READ_SECONDS, auto_decompress=False
         )
         runner = web.ServerRunner(server, shutdown_timeout=1)
@@ -105,13 +113,14 @@ class WebhookServer:
                     _limit(len(body), max_bytes)
                     if self._buffered > MAX_BUFFERED:
                         raise web.HTTPServiceUnavailable(text="busy", headers=LATER)
+            return bytes(body)
         except TimeoutError:
             raise web.HTTPRequestTimeout(text="the body came too slowly") from None
         except (ConnectionError, HttpProcessingError, web.RequestPayloadError):
             raise BadPayloadError("the body broke off") from None
         finally:
             self._buffered -= len(body)
-        return bytes(body)
+            body.clear()  # a refusal's traceback would hold it until the connection ends
 
 
 def _limit(size: int, max_bytes: int) -> None:

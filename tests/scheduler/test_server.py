@@ -129,6 +129,13 @@ def test_large_and_slow_requests_are_refused(http):
     assert not http.chores
 
 
+def test_connections_past_the_limit_are_closed(http, monkeypatch):
+    monkeypatch.setattr(server, "MAX_CONNECTIONS", 1)  # the client holds that one
+    with pytest.raises(httpx.TransportError):
+        httpx.get(http.base_url.join("/health"), trust_env=False)
+    assert http.get("/health").status_code == 200
+
+
 def test_multipart(http):
     files = [("f", ("a.csv", b"\0\r\n\xff")), ("g", ("../b c", b""))]
     assert http.post("/open", data={"who": "mé"}, files=files).status_code == 202

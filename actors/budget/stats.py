@@ -47,7 +47,9 @@ def _chosen(period: Period, asked: AskStats) -> dict[str, Tally]:
 
 def _engine(name: str, tally: Tally, total: Tally, now: float) -> Content:
     origins = f" ({tally.triggered} triggered, {tally.runs - tally.triggered} manual)"
-    last = f"last run {coarse(now - tally.last_run)} ago" if tally.last_run else None
+    since = now - tally.last_run
+    when = "just now" if since < 60 else f"{coarse(since)} ago"
+    last = f"last run {when}" if tally.last_run else None
     return lines(
         text(bold(name), f": {_figures(tally)}{origins * bool(tally.triggered)}"),
         dotted(bar(tally.runs / (total.runs or 1)), last),

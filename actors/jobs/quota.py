@@ -23,10 +23,10 @@ WINDOWS = {
     "seven_day_sonnet": "7-day Sonnet",
     "seven_day_opus": "7-day Opus",
 }
-NO_LOGIN = "No subscription login was found. Run `claude login`; an API key has no quota."
+NO_LOGIN = "No subscription login was found. Run `claude auth login`; an API key has no quota."
 REFUSALS = {
-    401: "The login has expired (HTTP 401). Send any prompt to renew it, or run `claude login`.",
-    403: "This login may not read its quota (HTTP 403). Run `claude login` again.",
+    401: "The login has expired (HTTP 401). Any prompt renews it, or run `claude auth login`.",
+    403: "This login may not read its quota (HTTP 403). Run `claude auth login` again.",
     429: "The quota service is rate limiting us (HTTP 429). Try again in a minute.",
 }
 

@@ -105,7 +105,7 @@ def test_a_missing_login_and_a_dropped_connection_have_theirs(world, provider, c
     provider.serve = lambda request: request.hang_up()
     assert "cannot be reached" in usage(world, provider)
     credentials.write_text("{}")
-    assert "Run `claude login`" in usage(world, provider)
+    assert "Run `claude auth login`" in usage(world, provider)
 
 
 def test_what_the_engine_reports_spares_its_credentials(world):

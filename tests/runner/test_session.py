@@ -216,7 +216,7 @@ def test_a_prompt_behind_a_request_is_told_what_holds_it_up(steer):
     run = started()
     run.read(permission("Bash", command="ls"))
     behind = run.prompt(steer=steer)
-    assert "waiting for your answer" in run.text(f"progress:{behind.id}")
+    assert "its open request" in run.text(f"progress:{behind.id}")
 
 
 def test_cancelling_a_queued_prompt_takes_nothing_from_the_running_turn():

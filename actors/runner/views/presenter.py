@@ -15,7 +15,6 @@ from actors.runner.views.final import final
 from actors.runner.views.progress import Painter
 from actors.system.clock import earliest
 from messages.base import Message
-from messages.content import lines
 from messages.phrases import clipped
 from messages.runs import Prompt
 from messages.screen import Urgency
@@ -23,7 +22,8 @@ from messages.system import RunsChanged, RunStatus
 
 QUEUED = "⏳ Queued — sent as soon as the current turn ends{}."
 STEERED = "↪️ Steered into the current run."
-HELD_UP = "⏸ That run is waiting for your answer: tap a button on its request, or reply to it."
+READ_LATER = " The agent reads it once its open request is answered."
+ASKS = " That turn needs its open request answered first."
 
 
 class Presenter:
@@ -51,10 +51,10 @@ class Presenter:
                     yield cards.expired(effect)
                 case Queued():
                     aside = " (background tasks keep running)" if session.tasks.running else ""
-                    why = lines(effect.reason or QUEUED.format(aside), self._hold_up())
-                    yield effect.prompt.waiting("queued", why)
+                    why = effect.reason or QUEUED.format(aside)
+                    yield effect.prompt.waiting("queued", why + (ASKS if self._is_asking else ""))
                 case Joined():
-                    yield effect.prompt.dropped("\n".join(filter(None, [STEERED, self._hold_up()])))
+                    yield effect.prompt.dropped(STEERED + (READ_LATER if self._is_asking else ""))
                 case BatchChanged():
                     yield tasks.will(session.tasks.batch, session)
                     if effect.batch.is_shown:
@@ -85,9 +85,9 @@ class Presenter:
             self._runs = runs
             yield RunsChanged(runs=tuple(self._statuses()))
 
-    def _hold_up(self) -> str | None:
-        session = self._session
-        return HELD_UP if session.turns.current and session.approvals.open else None
+    @property
+    def _is_asking(self) -> bool:
+        return bool(self._session.turns.current and self._session.approvals.open)
 
     def _status_due(self) -> float | None:
         batch = self._session.tasks.batch

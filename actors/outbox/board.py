@@ -217,7 +217,7 @@ class Board:
         if not entry.show and not entry.amendments:
             del self._entries[entry.key]
             return
-        self.outgoing += entry.show.then if entry.show else ()
+        self.outgoing += entry.sequels()
         show = entry.show and entry.show.but(then=())
         self._entries[entry.key] = entry.but(is_settled=True, show=show)
         self._settled[entry.key] = None

@@ -76,7 +76,7 @@ class Telegram(Server):
         self.admins, self.forums, self.moved, self.gone_topics = {OWNER}, set(), {}, set()
         self.is_down = False
         self.serves_twice = False  # confirmed updates are offered again after a restart
-        self._updates, self._ids = [], itertools.count(1)
+        self._updates, self.ids = [], itertools.count(1)
         self._changed = threading.Condition()
 
     @property
@@ -87,7 +87,7 @@ class Telegram(Server):
     # What people do
 
     def say(self, text, chat=OWNER, user=OWNER, thread=None, reply_to=None, age=0, **extra):
-        message = Message(next(self._ids), chat, user, text, thread, reply_to and reply_to.id)
+        message = Message(next(self.ids), chat, user, text, thread, reply_to and reply_to.id)
         message.extra = {"date": int(time.time() - age), **extra}
         self.messages.append(message)
         self.push(message=self._object(message))
@@ -99,7 +99,7 @@ class Telegram(Server):
 
     def tap(self, message, label, user=OWNER, data=None):
         """The tap's id, under which `toasts` will have its answer."""
-        data, tap_id = data or message.button(label), str(next(self._ids))
+        data, tap_id = data or message.button(label), str(next(self.ids))
         assert data, f"no button {label!r} among {list(message.buttons)}"
         query = {"id": tap_id, "from": _user(user), "chat_instance": "1", "data": data}
         self.push(callback_query=query | {"message": self._object(message)})
@@ -112,7 +112,7 @@ class Telegram(Server):
 
     def push(self, **update):
         with self._changed:
-            self._updates.append({"update_id": next(self._ids), **update})
+            self._updates.append({"update_id": next(self.ids), **update})
             self._changed.notify_all()
 
     def shown(self, chat=OWNER):
@@ -181,7 +181,7 @@ class Telegram(Server):
         thread = message_thread_id and int(message_thread_id)
         if thread in self.gone_topics:
             raise ApiError(400, "Bad Request: message thread not found")
-        message = Message(next(self._ids), chat_id, None, thread=thread)
+        message = Message(next(self.ids), chat_id, None, thread=thread)
         message.reply_to = (reply_parameters or {}).get("message_id")
         message.silent = given.get("disable_notification") == "true"
         message.file, message.is_photo = (
@@ -236,7 +236,7 @@ class Telegram(Server):
         return {"file_id": file_id, "file_unique_id": file_id, "file_path": file_id}
 
     def _createForumTopic(self, chat_id, name, **_):
-        self.topics[thread := next(self._ids)] = name
+        self.topics[thread := next(self.ids)] = name
         return {"message_thread_id": thread, "name": name, "icon_color": 0}
 
     def _editForumTopic(self, chat_id, message_thread_id, name, **_):

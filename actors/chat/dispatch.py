@@ -60,6 +60,8 @@ def hear(chat: Chat, said: Said, *, may_answer: bool = True) -> None:
     try:
         if name and name not in chat.config.projects and (command := chat.commands.get(name)):
             _obey(chat, said, command, arguments)
+        elif window.takes_rest_of_paste(chat, said):
+            pass
         elif slip and slip[1].lower() in chat.commands and not said.forwarded:
             chat.reply(said, f"Did you mean /{slip[1].lower()}?")
         elif any(each.intercept(chat, said) for each in chat.features if each.intercept):

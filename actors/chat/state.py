@@ -23,7 +23,7 @@ class Draft(Frozen):
     """A prompt in its merge window."""
 
     prompt: Prompt  # its text is what follows the fragments: the message that it replies to
-    fragments: tuple[Fragment, ...]
+    fragments: tuple[Fragment, ...] = ()
     replies_to: int | None = None
     last_sent_at: float = 0
     closes_at: float = 0

@@ -10,35 +10,40 @@ from actors.system.clock import earliest
 from messages.incoming import Input, Said
 from messages.runs import Prompt, Warm
 
+CUT_LENGTH = 3000  # an app cuts at the last line break before 4096 characters
 CLOCK_SLACK = 1.0  # Telegram dates a message to the second
 
 
 def add(chat: Chat, said: Said, prompt: Prompt) -> None:
     catch_up(chat, said)
-    seconds = _seconds(chat, said)
-    key, draft = said.speaker, chat.drafts.get(said.speaker)
-    timing = {"last_sent_at": said.sent_at, "closes_at": chat.now + seconds}
-    if draft and _continues(draft, said, prompt):
-        fragments = (*draft.fragments, Fragment(message_id=said.message_id, text=prompt.text))
+    if (draft := chat.drafts.get(said.speaker)) and _continues(draft, said, prompt):
         merged = draft.prompt.but(
-            reply_to=draft.prompt.reply_to if said.forwarded else said.message_id,
             steer=draft.prompt.steer and prompt.steer,
             images=(*draft.prompt.images, *prompt.images),
         )
-        chat.drafts[key] = draft.but(prompt=merged, fragments=fragments, **timing)
+        _extend(chat, said, draft.but(prompt=merged), prompt.text)
         return
     close(chat, said)
     runs.accept(chat, prompt)
     routing.follow_directives(chat, said, prompt)
-    chat.drafts[key] = Draft(
+    draft = Draft(
         prompt=prompt.but(text=replies.quotation(chat, said)),
-        fragments=(Fragment(message_id=said.message_id, text=prompt.text),),
         replies_to=said.replied and said.replied.message_id,
-    ).but(**timing)
-    if seconds and not replies.run_replied_to(chat, said):
+    )
+    _extend(chat, said, draft, prompt.text)
+    if _seconds(chat, said) and not replies.run_replied_to(chat, said):
         warm_up(chat, prompt)
     else:
         close(chat, said)
+
+
+def takes_rest_of_paste(chat: Chat, said: Said) -> bool:
+    """Telegram's apps cut a long text into messages, which may happen to begin with / or @."""
+    draft = chat.drafts.get(said.speaker)
+    if not draft or said.upload or len(draft.fragments[-1].text) < CUT_LENGTH:
+        return False
+    _extend(chat, said, draft, said.text)
+    return True
 
 
 def warm_up(chat: Chat, prompt: Prompt) -> None:
@@ -80,6 +85,16 @@ def close_due(chat: Chat) -> None:
         if draft.closes_at <= chat.now:
             del chat.drafts[key]
             _send(chat, draft)
+
+
+def _extend(chat: Chat, said: Said, draft: Draft, words: str) -> None:
+    follows = draft.fragments and not said.forwarded
+    chat.drafts[said.speaker] = draft.but(
+        prompt=draft.prompt.but(reply_to=said.message_id) if follows else draft.prompt,
+        fragments=(*draft.fragments, Fragment(message_id=said.message_id, text=words)),
+        last_sent_at=said.sent_at,
+        closes_at=chat.now + _seconds(chat, said),
+    )
 
 
 def _send(chat: Chat, draft: Draft) -> None:

@@ -203,3 +203,11 @@ def test_a_reply_to_an_earlier_part_of_an_answer_continues_its_session_and_proje
     chat.receive(parts)
     prompt = chat.prompt("why?", replied=Replied(message_id=70, text="Part one", from_bot=True))
     assert (prompt.session.id, prompt.options.project) == ("abc", "demo")
+
+
+def test_a_long_paste_stays_one_prompt_whatever_its_pieces_begin_with(chat):
+    pieces = ["x" * 4000, "/demo " + "y" * 4000, "@pytest.fixture"]
+    for piece in pieces:
+        chat.say(piece)
+    chat.wait(1)
+    assert texts(chat) == ["\n\n".join(pieces)]

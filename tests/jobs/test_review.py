@@ -223,6 +223,14 @@ def test_what_the_user_wrote_in_the_merge_window_survives_an_undo(project):
     assert list(project.contents()) == ["a"]
 
 
+def test_what_the_user_edited_beside_a_turn_whose_edits_are_known_survives_an_undo(project):
+    change_id = project.begin()
+    project.sh("echo agent > a; echo mine > b")
+    project.do(CloseChange, change_id, at=time.time(), key="final", edited=("a",))
+    assert "the only copy:\n• b" in project.undo()
+    assert list(project.contents()) == ["b"]
+
+
 def test_snapshots_are_private(project):
     project.commit("echo 1 > a")
     project.turn("echo 2 > a")

@@ -56,7 +56,7 @@ class Change(WithPaths):
     is_late: bool = False  # the agent may have changed something before the first snapshot
     later: frozenset[bytes] = frozenset()  # touched again before the second snapshot
     shared: frozenset[bytes] = frozenset()  # changed while another run worked in the folder
-    foreign: frozenset[bytes] = frozenset()  # older than the turn, but in no snapshot
+    foreign: frozenset[bytes] = frozenset()  # not written by the turn, and in no earlier snapshot
     private: Modes = {}
 
 
@@ -143,9 +143,8 @@ class History:
         for other in self._running.values() if found else ():
             start = max(run, other, key=lambda each: each.change.at).before.tree
             shared.update(each.path for each in self.vault.differences(start, after.tree))
-        if edited is not None and shared:
-            own = set(map(self._real, edited))
-            found = [e for e in found if e.path not in shared or self._real(e.path) in own]
+        unclaimed = self._unclaimed(found, edited)
+        found = [each for each in found if each.path not in shared or each.path not in unclaimed]
         paths = {each.path for each in found}
         private = after.private | before.private
         involved = paths.union(*map(parents, paths))
@@ -155,7 +154,7 @@ class History:
                 e.path for e in found if e.new and touched_at(self._folder, e.path) > at
             ),
             shared=frozenset(paths & shared),
-            foreign=self._foreign(run, found),
+            foreign=self._moved_in(run, found) | (paths & unclaimed),
             private={path: private[path] for path in involved & private.keys()},
         )
         return self._keep(change, found) if found else change
@@ -231,7 +230,7 @@ class History:
         saved = self.vault.save(paths)
         return sketch if sketch and self.vault.fill_in(sketch[0], saved) else dated(saved)
 
-    def _foreign(self, run: Running, found: list[Difference]) -> frozenset[bytes]:
+    def _moved_in(self, run: Running, found: list[Difference]) -> frozenset[bytes]:
         """Such as an ignored file that the agent renamed, which an undo could not put back."""
         began_at = run.change.at
         older = {
@@ -241,6 +240,12 @@ class History:
         }
         known = self.vault.blobs(run.before.tree) if older else set()
         return frozenset(path for path, blob in older.items() if blob not in known)
+
+    def _unclaimed(self, found: list[Difference], edited: Collection[str] | None) -> set[bytes]:
+        if edited is None:
+            return set()
+        own = set(map(self._real, edited))
+        return {each.path for each in found if self._real(each.path) not in own}
 
     def _real(self, path: str | bytes) -> str:
         return os.path.realpath(self._folder / os.fsdecode(path))

@@ -46,7 +46,11 @@ class WebhookServer:
     async def serve(self, host: str, port: int) -> None:
         """Until it is cancelled. Raises OSError if it cannot listen."""
         server = Limited(
-            self._answer, access_log=None, keepalive_timeout=READ_SECONDS, auto_decompress=False
+            self._answer,
+            access_log=None,
+            keepalive_timeout=READ_SECONDS,
+            auto_decompress=False,
+            read_bufsize=2**14,
         )
         runner = web.ServerRunner(server, shutdown_timeout=1)
         await runner.setup()

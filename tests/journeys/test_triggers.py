@@ -8,6 +8,7 @@ from contextlib import suppress
 import httpx
 
 from tests.support import stand_in
+from tests.support.bridge import kill
 from tests.support.model import Tool, bash
 from tests.support.scheduled import cron, free_port, triggers, webhook
 
@@ -145,3 +146,20 @@ def test_a_restart_reports_to_systemd_and_keeps_waits_and_schedules(bare_bridge)
         assert listed(bridge)[0]["text"] == "later"
         bridge.terminate()
         assert manager.recv(99) == b"STOPPING=1"
+
+
+def test_an_edit_starts_the_crons_and_kills_repeat_none(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    assert "scheduler" not in str(bridge.status()["actors"])
+    note = "open('runs', 'a').write('{}\\n')"
+    names = ["a", "b", "c"]
+    once = [cron(name, "* * * * *", prompt=note.format(name), run_once=True) for name in names]
+    bridge.configure(triggers(once))
+    bridge.see("⏰ Scheduled: cron:")
+    kill([bridge.actor("scheduler"), bridge.actor("chat")])
+    bridge.until(lambda: len(bridge.lines("runs")) >= len(names), "the runs")
+    assert all(each["is_spent"] for each in listed(bridge))
+    bridge.settle()
+    assert sorted(bridge.lines("runs")) == names

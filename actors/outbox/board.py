@@ -55,6 +55,7 @@ class Board:
         self._settled: dict[str, None] = {}
         self._full: set[int] = set()
         self._order = 0
+        self._has_changed = True
         self.due: float | None = None
         self.outgoing: list[Message] = []
         for entry in sorted(entries.values(), key=lambda entry: entry.order):
@@ -101,6 +102,9 @@ class Board:
 
     def take(self, now: float) -> list[Step]:
         """The writes to start now. Each must be `finish`ed."""
+        if not self._has_changed and (self.due is None or now < self.due):
+            return []
+        self._has_changed = False
         steps = self._pending_steps()
         busy = {task.in_flight.lane for task in self._tasks.values() if task.in_flight}
         answering = self._oldest_answers()
@@ -129,7 +133,7 @@ class Board:
 
     def finish(self, step: Step, outcome: Outcome, now: float) -> None:
         task, chat_id = self._tasks[step.entry.key], step.entry.place.chat_id
-        task.in_flight = None
+        task.in_flight, self._has_changed = None, True
         doubtful = isinstance(outcome, Failed) and outcome.may_have_arrived
         entry = task.entry.doubted() if doubtful else task.entry.but(unconfirmed=False)
         if step.action != "delete":
@@ -210,7 +214,7 @@ class Board:
         entry = self._entries[entry.key] = entry.but(is_settled=False)
         self._settled.pop(entry.key, None)
         task = self._tasks.setdefault(entry.key, Task(entry))
-        task.entry, task.parts = entry, None
+        task.entry, task.parts, self._has_changed = entry, None, True
 
     def _settle(self, entry: Entry) -> None:
         del self._tasks[entry.key]

@@ -92,6 +92,7 @@ class Outgoing:
 class Incoming:
     def __init__(self, connection: socket.socket) -> None:
         self.socket = connection
+        connection.setblocking(False)
         self._buffer = bytearray()
 
     def read(self) -> Iterator[Any]:

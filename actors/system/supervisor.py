@@ -41,7 +41,6 @@ class Child:
     address: ActorAddress | None = None  # None while it waits to be started again
     pid: int | None = None
     started_at: float = 0
-    restart_at: float | None = None
     restarts: int = 0
     early_deaths: int = 0
     forwarded: int = 0
@@ -54,6 +53,7 @@ class Supervisor(Shell):
     def started(self) -> None:
         self._clients = {LAUNCHER: self._supervisor}
         self._children: dict[str, Child] = {}
+        self._restarts: dict[str, float] = {}  # when each dead child is due to start again
         self._living = self.store.table("living", Name)
         self._names = Names(self.store.table("claims", Name))
         self._moves = self.store.table("moves", ChatMoved)
@@ -93,11 +93,12 @@ class Supervisor(Shell):
                 self._awaited.discard(self.sender)
 
     def due(self) -> float | None:
-        return earliest(child.restart_at for child in self._children.values())
+        return earliest(self._restarts.values())
 
     def tick(self) -> None:
-        for name, child in list(self._children.items()):
-            if child.restart_at is not None and child.restart_at <= time.time():
+        for name, moment in list(self._restarts.items()):
+            if moment <= time.time():
+                del self._restarts[name]
                 self._start(name)
                 self._broadcast(Revived(name=name))
 
@@ -161,7 +162,7 @@ class Supervisor(Shell):
             kind.load()
         child.address = self.createActor(kind.actor_class)
         child.pid = self._myRef._child_procs[-1].childProc.pid  # type: ignore[attr-defined]
-        child.started_at, child.restart_at, child.forwarded = time.time(), None, 0
+        child.started_at, child.forwarded = time.time(), 0
         self.send(child.address, Boot(name=name, config=self.config, invocation=self.invocation))
         held, child.held = child.held, []
         for mail in held:
@@ -180,7 +181,7 @@ class Supervisor(Shell):
             child.early_deaths = child.early_deaths + 1 if young else 0
             child.restarts += 1
             delay = RESTART_DELAYS[min(child.early_deaths, len(RESTART_DELAYS) - 1)]
-            child.restart_at = time.time() + delay
+            self._restarts[name] = time.time() + delay
             log.warning("actor.died", name=name, restart_in=delay)
             if child.early_deaths == len(RESTART_DELAYS) and name != OUTBOX:
                 self.alarm(f"The bridge's {name} keeps failing. Its log has the details.")
@@ -201,8 +202,12 @@ class Supervisor(Shell):
         self.config = config.with_chats_moved(moves)
         self._broadcast(ConfigChanged(config=self.config))
         for name, kind in KINDS.items():
-            if name not in self._children and kind.starts_at_boot(self.config, self.invocation):
+            if not kind.starts_at_boot(self.config, self.invocation):
+                continue
+            if name not in self._children:
                 self._start(name)
+            elif self._children[name].retiring:
+                self.post(ConfigChanged(config=self.config), name)  # held, so it starts again
 
     def _broadcast(self, message: Message) -> None:
         for name, child in self._children.items():

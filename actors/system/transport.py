@@ -46,19 +46,24 @@ class UnixTransport:
         is_admin = endpoint is not None and endpoint.addrInst is None
         self._folder: str = endpoint.folder if endpoint else capabilities[FOLDER]
         self._parent = endpoint.parent if endpoint and not is_admin else None
-        self._lifeline = endpoint.lifeline if endpoint else None
         self._listener = Listener(self._folder, ADMIN if is_admin else None)
         self.myAddress = ActorAddress(UnixAddress(self._listener.path))
         self._woken, self._waker = socket.socketpair()
         self._waker.setblocking(False)
         self._outgoing: dict[str, Outgoing] = {}
-        self._incoming: dict[int, Incoming] = {}
+        self._incoming: set[Incoming] = set()
         self._mail: deque[Any] = deque()
         self._finished: deque[tuple[Any, Any]] = deque()
         self._timers: list[tuple[float, int, WakeupMessage]] = []
         self._timer_numbers = itertools.count()
-        self._watched: list[int] = []
+        self._watched: set[int] = set()
         self._abort: bool | None = None  # True: once everything is sent
+        self._poller = select.poll()
+        self._handlers: dict[int, Callable[[int], object]] = {}
+        self._on(self._woken.fileno(), lambda _: self._woken.recv(4096))
+        self._on(self._listener.socket.fileno(), self._accept)
+        if endpoint and endpoint.lifeline is not None:
+            self._on(endpoint.lifeline, lambda _: os._exit(1))  # a system never runs on unseen
 
     @staticmethod
     def getAdminAddr(capabilities: dict[str, Any]) -> ActorAddress:
@@ -90,7 +95,12 @@ class UnixTransport:
         self._listener.remove()
 
     def set_watch(self, descriptors: Iterable[int]) -> None:
-        self._watched = list(descriptors)
+        wanted = set(descriptors)
+        for fd in self._watched - wanted:
+            self._poller.unregister(fd)
+        for fd in wanted - self._watched:
+            self._poller.register(fd, select.POLLIN)
+        self._watched = wanted
 
     def abort_run(self, drain: bool = False) -> None:
         self._abort = drain
@@ -132,12 +142,10 @@ class UnixTransport:
             self.post(intent.message)
             self._finished.append((intent, Status.Sent))
             return
-        if path not in self._outgoing:
-            self._outgoing[path] = Outgoing(path)
-        if self._outgoing[path].backlog > MAX_BACKLOG:
+        if (stream := self._stream_to(path)).backlog > MAX_BACKLOG:
             self._finished.append((intent, Status.Failed))
             return
-        self._outgoing[path].add((self.myAddress, intent.message), intent)
+        stream.add((self.myAddress, intent.message), intent)
         self._flush(path)
 
     def run(self, handler: Any, maximumDuration: timedelta | float | None = None) -> Any:
@@ -162,69 +170,73 @@ class UnixTransport:
             elif polled and end is not None and time.monotonic() >= end:
                 return thespian.Thespian__Run_Expired()
             else:
-                self._wait(end, receiving)
+                self._wait(end, receiving=receiving)
                 batch, polled = len(self._mail), True
 
-    def _wait(self, end: float | None, receiving: bool) -> None:
-        poller, ready = select.poll(), list[int]()
-        handlers: dict[int, Callable[[int, int], object]] = {}
-
-        def on(fd: int, handler: Callable[[int, int], object], *, writable: bool = False) -> None:
-            poller.register(fd, select.POLLIN | (select.POLLOUT if writable else 0))
-            handlers[fd] = handler
-
-        paths = {stream.socket.fileno(): path for path, stream in self._outgoing.items()}
-        for fd, path in paths.items():
-            on(
-                fd,
-                # A one-way stream is readable only when its target is gone.
-                lambda fd, event: (self._flush if event == select.POLLOUT else self._drop)(
-                    paths[fd]
-                ),
-                writable=bool(self._outgoing[path].unsent),
-            )
-        if self._lifeline is not None:
-            on(self._lifeline, lambda *_: os._exit(1))  # a system never runs on unseen
+    def _wait(self, end: float | None, *, receiving: bool) -> None:
         moments = [] if end is None else [end]
         if receiving:
-            on(self._woken.fileno(), lambda *_: self._woken.recv(4096))
-            on(self._listener.socket.fileno(), lambda *_: self._accept())
-            for fd in self._incoming:
-                on(fd, lambda fd, _: self._read(fd))
-            for fd in self._watched:
-                on(fd, lambda fd, _: ready.append(fd))
             moments += [0] if self._mail else [timer[0] for timer in self._timers[:1]]
         timeout = max(0, min(moments) - time.monotonic()) * 1000 if moments else None
-        for fd, event in poller.poll(timeout):
-            handlers[fd](fd, event)
-        if ready:  # first in line, so that the readiness is never stale
+        ready = []
+        for fd, event in self._poller.poll(timeout):
+            if handler := self._handlers.get(fd):
+                handler(event)
+            elif fd in self._watched:
+                ready.append(fd)
+        if ready and receiving:  # first in line, so that the readiness is never stale
             self._mail.appendleft(thespian.ReceiveEnvelope(self.myAddress, WatchMessage(ready)))
-        while receiving and self._timers and self._timers[0][0] <= time.monotonic():
+        while self._timers and self._timers[0][0] <= time.monotonic():
             wakeup = heapq.heappop(self._timers)[2]
             self._mail.append(thespian.ReceiveEnvelope(self.myAddress, wakeup))
 
-    def _accept(self) -> None:
-        with suppress(OSError):
-            connection = self._listener.socket.accept()[0]
-            self._incoming[connection.fileno()] = Incoming(connection)
+    def _on(self, fd: int, handler: Callable[[int], object]) -> None:
+        self._poller.register(fd, select.POLLIN)
+        self._handlers[fd] = handler
 
-    def _read(self, fd: int) -> None:
+    def _close(self, stream: Incoming | Outgoing) -> None:
+        self._poller.unregister(stream.socket)
+        del self._handlers[stream.socket.fileno()]
+        stream.socket.close()
+
+    def _accept(self, _event: int) -> None:
+        with suppress(OSError):
+            stream = Incoming(self._listener.socket.accept()[0])
+            self._incoming.add(stream)
+            self._on(stream.socket.fileno(), lambda _: self._read(stream))
+
+    def _read(self, stream: Incoming) -> None:
         try:
-            for sender, message in self._incoming[fd].read():
+            for sender, message in stream.read():
                 self._mail.append(thespian.ReceiveEnvelope(sender, message))
+        except BlockingIOError:
+            pass  # the event was for an earlier stream with the same descriptor
         except (EOFError, OSError, AttributeError, ImportError):  # or a client of another version
-            self._incoming.pop(fd).socket.close()
+            self._incoming.remove(stream)
+            self._close(stream)
+
+    def _stream_to(self, path: str) -> Outgoing:
+        def on_event(event: int) -> None:
+            # A one-way stream is readable only when its target is gone.
+            (self._flush if event == select.POLLOUT else self._drop)(path)
+
+        if path not in self._outgoing:
+            self._outgoing[path] = Outgoing(path)
+            self._on(self._outgoing[path].socket.fileno(), on_event)
+        return self._outgoing[path]
 
     def _flush(self, path: str) -> None:
+        stream = self._outgoing[path]
         try:
-            for intent in self._outgoing[path].flush():
-                self._finished.append((intent, Status.Sent))
+            self._finished.extend((intent, Status.Sent) for intent in stream.flush())
         except OSError:
             self._drop(path)
+        else:
+            self._poller.modify(stream.socket, select.POLLIN | select.POLLOUT * bool(stream.unsent))
 
     def _drop(self, path: str) -> None:
         if stream := self._outgoing.pop(path, None):
-            stream.socket.close()
+            self._close(stream)
             # Not DeadTarget: Thespian would keep each such address and mail for good.
             self._finished.extend((intent, Status.Sent) for _, intent in stream.unsent)
         if path == self._parent:
@@ -235,7 +247,7 @@ class UnixTransport:
         return any(stream.unsent for stream in self._outgoing.values())
 
     def _sockets(self) -> list[socket.socket]:
-        streams: list[Incoming | Outgoing] = [*self._outgoing.values(), *self._incoming.values()]
+        streams: list[Incoming | Outgoing] = [*self._outgoing.values(), *self._incoming]
         return [self._listener.socket, self._woken, self._waker, *(s.socket for s in streams)]
 
 

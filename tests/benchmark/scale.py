@@ -34,7 +34,7 @@ def measure(case, size):
             done.set()
 
 
-def until_shown(bridge, text, wanted=lambda m: not is_progress(m) and "⏳" not in m.text, **how):
+def until_shown(bridge, text, wanted=lambda m: not is_progress(m) and m.text[:1] != "⏳", **how):
     """Seconds from sending `text` until a later message is as `wanted`."""
     time.sleep(PAUSE)
     sent = bridge.tg.say(text, **how)

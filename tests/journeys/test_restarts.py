@@ -123,7 +123,7 @@ def test_after_a_reboot_the_chat_is_told_and_can_continue(bridge):
     assert bridge.toast(notice, "Continue") == "Running once"
     assert bridge.toast(notice, "Continue", data=data) == "This button has expired"
     bridge.final(asked)
-    bridge.until(lambda: not notice.buttons)
+    bridge.until(lambda: not notice.button("Continue"))
 
 
 def test_a_killed_engine_is_reported_and_its_commands_are_ended(bridge):

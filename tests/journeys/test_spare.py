@@ -30,8 +30,10 @@ def first(bridge):
 def test_it_serves_a_new_session_and_the_next_one_resumes_it(bridge, first):
     asked = bridge.exchange()
     assert engines(bridge) == {first}
+    runner = bridge.actor("runner").pid
     bridge.reply_to("/cancel")
     second = spare(bridge, other_than=first)
+    bridge.until(lambda: not is_alive(runner))  # while it lingers, the session is still its own
     again = bridge.exchange()
     assert again.script.saw(asked.script.answer) and engines(bridge) == {second}
     assert bridge.final(again).text.split()[-1] == bridge.final(asked).text.split()[-1]

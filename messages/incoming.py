@@ -5,9 +5,11 @@ from typing import Literal
 from messages.base import Frozen, ToChat
 from messages.screen import Errand
 
+UploadKind = Literal["document", "photo", "video", "audio", "voice"]
+
 
 class Upload(Frozen):
-    kind: Literal["document", "photo", "video", "audio", "voice"]
+    kind: UploadKind
     file_id: str
     name: str | None = None
     size: int | None = None

@@ -6,6 +6,7 @@ from typing import Literal
 from config.paths import Paths
 from config.settings import Config
 from messages.base import (
+    INBOX,
     LAUNCHER,
     SETTINGS,
     SUPERVISOR,
@@ -57,6 +58,10 @@ class Boot(Signal):
 
 class Started(ToChat):
     """The bridge has started: greet the main chat."""
+
+
+class Greeted(Signal):
+    recipient = INBOX
 
 
 class Reconfigure(Signal):

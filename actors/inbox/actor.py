@@ -4,8 +4,10 @@ An update is confirmed to Telegram only after it has been stored.
 """
 
 import asyncio
+import time
 import warnings
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,10 +21,11 @@ from actors.system.async_shell import AsyncShell
 from actors.system.bot import BAD_TOKEN, make_bot, seconds_to_wait
 from actors.system.logs import log
 from messages.base import Message
-from messages.system import ConfigTouched, Stop, WindDown, WoundDown
+from messages.system import ConfigTouched, Greeted, Stop, WindDown, WoundDown
 
 POLL_SECONDS, GRACE_SECONDS = 15, 5  # a poll that takes longer than both together has hung
 BACK_OFF = (0.1, 0.5, 1, 2, 3)
+GREETING_SECONDS = 1.0  # for which the greeting may keep its place ahead of all answers
 WATCH_DELAY = 0.3  # the first poll comes first
 CONFLICT_SECONDS = 3
 UPDATE_KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
@@ -38,15 +41,19 @@ class Inbox(AsyncShell):
         )
         self._in_conflict = False
         warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
+        self._greeted = asyncio.Event()
         self._polling = self.spawn(self._poll())
         self._bell = Bell()
         self.watch(self._bell.descriptor, self._hear_bell)
         self.loop.call_later(WATCH_DELAY, self._watch_config)
 
     def handle(self, message: Message) -> None:
-        if isinstance(message, WindDown):
-            self._polling.cancel()
-            self.post(WoundDown())
+        match message:
+            case Greeted():
+                self._greeted.set()
+            case WindDown():
+                self._polling.cancel()
+                self.post(WoundDown())
 
     def _hear_bell(self) -> None:
         self._bell.silence()
@@ -66,6 +73,9 @@ class Inbox(AsyncShell):
     async def _poll(self) -> None:
         me: asyncio.Future[User] = asyncio.ensure_future(self._insist(self._bot.get_me))
         offset = None
+        with suppress(TimeoutError):
+            waited = time.time() - self.invocation.started_at
+            await asyncio.wait_for(self._greeted.wait(), GREETING_SECONDS - waited)
         while True:
             for update in await self._insist(partial(self._fetch, offset)):
                 self._admit(update, await me)

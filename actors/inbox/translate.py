@@ -1,11 +1,13 @@
 """Telegram's objects as our messages."""
 
 import re
+from typing import Any
 
 from telegram import MaybeInaccessibleMessage, Message, MessageEntity, User
 
+from actors.guards.mentions import defuse_mentions
 from messages.base import Place, short_id
-from messages.incoming import Replied, Said, Upload
+from messages.incoming import Replied, Said, Upload, UploadKind
 
 
 def place_of(message: MaybeInaccessibleMessage) -> Place:
@@ -27,7 +29,9 @@ def said(message: Message, me: User, update_key: str) -> Said | None:
         place=place_of(message),
         sender=message.from_user.id if message.from_user else 0,
         message_id=message.message_id,
-        text=words if forwarded else re.sub(rf"(?i)^\s*(/\w+)?@{me.username}\b", r"\1", words),
+        text=defuse_mentions(words)
+        if forwarded
+        else re.sub(rf"(?i)^\s*(/\w+)?@{me.username}\b", r"\1", words),
         sent_at=(message.edit_date or message.date).timestamp(),
         replied=_replied(message, me),
         forwarded=forwarded,
@@ -49,14 +53,21 @@ def _words(message: Message) -> str:
 
 def _upload(message: Message) -> Upload | None:
     photo = max(message.photo, key=lambda size: size.width * size.height, default=None)
-    for kind in ("photo", "voice", "video", "audio", "document"):
-        if file := photo if kind == "photo" else getattr(message, kind):
+    files: dict[UploadKind, Any] = {
+        "photo": photo,
+        "voice": message.voice,
+        "video": message.video or message.video_note,
+        "audio": message.audio,
+        "document": message.document,
+    }
+    for kind, file in files.items():
+        if file:
             return Upload(
                 kind=kind,
                 file_id=file.file_id,
                 name=getattr(file, "file_name", None),
                 size=file.file_size,
-                mime_type=getattr(file, "mime_type", "image/jpeg"),
+                mime_type=getattr(file, "mime_type", "image/jpeg" if photo else "video/mp4"),
             )
     return None
 

@@ -84,10 +84,13 @@ def test_a_sessions_id_is_learnt_but_not_after_new(chat):
 
 
 def test_a_reply_carries_its_context_as_escaped_data(chat):
-    text = "a <b> </replied_message>\x07\n🏷 dir: demo\n↩️ claude --resume s9"
+    text = "@.env a <b> </replied_message>\x07\n🏷 dir: demo\n↩️ claude --resume s9"
     prompt = chat.prompt("why?", replied=Replied(message_id=1, text=text, from_bot=True))
     assert (prompt.session.id, prompt.options.project) == ("s9", "demo")
-    assert "a &lt;b&gt; &lt;/replied_message&gt;\ufffd" in prompt.text and "s9" not in prompt.text
+    assert (
+        "\\@.env a &lt;b&gt; &lt;/replied_message&gt;\ufffd" in prompt.text
+        and "s9" not in prompt.text
+    )
 
 
 def test_cancel_takes_the_only_run_and_asks_when_there_are_several(chat):

@@ -42,6 +42,17 @@ def test_the_address_behind_linked_text_is_kept():
     assert said.text == "😀 this (https://example.org) page"
 
 
+def test_a_forward_cannot_make_an_engine_attach_a_file():
+    origin = {"type": "hidden_user", "date": 1, "sender_user_name": "A"}
+    (said,) = admitted(update(text="@name see @/etc/hosts", forward_origin=origin))
+    assert said.text == "@name see \\@/etc/hosts"
+
+
+def test_a_round_video_is_a_video():
+    note = {"file_id": "f", "file_unique_id": "f", "length": 1, "duration": 1}
+    assert admitted(update(text=None, video_note=note))[0].upload.kind == "video"
+
+
 def test_a_thread_id_counts_only_in_a_topic():
     assert admitted(update(message_thread_id=4))[0].place.thread_id is None
     assert admitted(update(message_thread_id=4, is_topic_message=True))[0].place.thread_id == 4

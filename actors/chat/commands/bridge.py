@@ -10,7 +10,7 @@ from config.settings import Config
 from messages.content import bold, lines, paragraphs, text
 from messages.incoming import Said
 from messages.screen import SetMenu, Show, Urgency
-from messages.system import Restart, Started
+from messages.system import Greeted, Restart, Started
 from messages.workspace import Reloaded
 
 MAX_MENU = 100
@@ -32,7 +32,8 @@ def greet(chat: Chat, started: Started) -> None:
         "Send a task to begin, or /config for the settings.",
     )
     key = f"greeting:{chat.invocation.started_at}"
-    chat.post(Show(key=key, place=started.place, body=body, urgency=Urgency.NOTICE))
+    greeting = Show(key=key, place=started.place, body=body, urgency=Urgency.NOTICE)
+    chat.post(greeting.but(then=(Greeted(),)))
     set_menu(chat)
 
 

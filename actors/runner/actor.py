@@ -97,6 +97,7 @@ class Runner(Shell):
         if now >= self._attend_at:
             self._attend_at = now + ATTEND_EVERY
             self._process.spool.ring()
+            self._journal.flush()
 
     def settle(self) -> None:
         for message in self._presenter.refresh(time.time()):
@@ -190,11 +191,14 @@ class Runner(Shell):
             self._step(room.measure(self._spools))
         step = Step(at=time.time(), offset=max(offset, self._process.spool.offset), input=message)
         self._journal.note(step)
+        session, stage = self._session, self._session.lifetime.stage
         self._apply(step)
-        session = self._session
-        if text := session.take_input():
+        text, effects = session.take_input(), session.take_effects()
+        if message or text or effects or session.lifetime.stage is not stage:
+            self._journal.flush()
+        if text:
             self._journal.write(text)
-        for effect in self._presenter.present(session.take_effects()):
+        for effect in self._presenter.present(effects):
             self._emit(effect)
         if isinstance(message, Exited):
             leftovers = session.leftovers()

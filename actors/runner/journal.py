@@ -8,6 +8,8 @@ from messages.background import Will
 from messages.base import AnyMessage, Frozen
 from messages.runs import Prompt, SessionRef
 
+MAX_UNSTORED = 50
+
 
 class Opening(Frozen):
     """How one engine process begins."""
@@ -50,13 +52,22 @@ class Journal:
         self.writing = self._writings.get("last", Writing())
         self.is_written = not self.writing.text
         self._count = len(self._steps)
+        self._unstored: list[Step] = []
 
     def steps(self) -> Iterator[Step]:
         return iter(self._steps.values())
 
     def note(self, step: Step) -> None:
-        self._steps[str(self._count)] = step
-        self._count += 1
+        """Until `flush`, a crash forgets it. Output is simply read again, at a later time."""
+        self._unstored.append(step)
+        if len(self._unstored) >= MAX_UNSTORED:
+            self.flush()
+
+    def flush(self) -> None:
+        for step in self._unstored:
+            self._steps[str(self._count)] = step
+            self._count += 1
+        self._unstored.clear()
 
     def write(self, text: str) -> None:
         last = Writing(offset=self.writing.end) if self.is_written else self.writing
@@ -65,6 +76,7 @@ class Journal:
 
     def begin_again(self, known: SessionRef | None) -> None:
         self._steps.clear()
+        self._unstored.clear()
         self._writings.clear()
         self.wills.clear()
         self.opening = self._openings["current"] = Opening.new(known)

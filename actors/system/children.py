@@ -27,6 +27,7 @@ class Kind:
 
     actor_class: str
     starts_at_boot: Callable[[Config, Invocation], bool] = _on_demand  # others wait for mail
+    starts_in_turn: bool = False  # when many are asked for at once
     keeps_store: bool = True  # after it has retired
     # Code that is imported before a fork is shared with the child, and is not waited for.
     imported_by: Literal["launcher", "supervisor", "itself"] = "itself"
@@ -43,7 +44,11 @@ KINDS = {
     ),
     "chat": Kind("actors.chat.actor.ChatActor", imported_by="launcher"),
     "runner": Kind(
-        "actors.runner.actor.Runner", keeps_store=False, imported_by="supervisor", winds_down=1
+        "actors.runner.actor.Runner",
+        starts_in_turn=True,
+        keeps_store=False,
+        imported_by="supervisor",
+        winds_down=1,
     ),
     "job": Kind("actors.jobs.actor.Job", keeps_store=False, imported_by="supervisor"),
     "scheduler": Kind("actors.scheduler.actor.Scheduler", _with_triggers),

@@ -13,6 +13,7 @@ from actors.system.logs import log
 from actors.system.names import Name, Names
 from actors.system.shell import Shell
 from actors.system.sockets import is_listening
+from actors.system.turnstile import Turnstile
 from config.settings import Config
 from messages.base import LAUNCHER, OUTBOX, SPARE, SUPERVISOR, Message
 from messages.runs import Cancel, Release
@@ -54,6 +55,7 @@ class Supervisor(Shell):
         self._clients = {LAUNCHER: self._supervisor}
         self._children: dict[str, Child] = {}
         self._restarts: dict[str, float] = {}  # when each dead child is due to start again
+        self._turnstile = Turnstile()
         self._living = self.store.table("living", Name)
         self._names = Names(self.store.table("claims", Name))
         self._moves = self.store.table("moves", ChatMoved)
@@ -66,7 +68,7 @@ class Supervisor(Shell):
         runners = (path.stem.replace("_", ":") for path in stores.parent.glob(stores.name))
         for name in [*self._living, *runners]:
             if name not in self._children:
-                self._start(name)
+                self._add(name)
         self.post(self._status(AskStatus()), LAUNCHER)
 
     def handle(self, message: Message) -> None:
@@ -93,9 +95,11 @@ class Supervisor(Shell):
                 self._awaited.discard(self.sender)
 
     def due(self) -> float | None:
-        return earliest(self._restarts.values())
+        return earliest([*self._restarts.values(), self._turnstile.due()])
 
     def tick(self) -> None:
+        for name in self._turnstile.admit(time.time()):
+            self._start(name)
         for name, moment in list(self._restarts.items()):
             if moment <= time.time():
                 del self._restarts[name]
@@ -123,7 +127,7 @@ class Supervisor(Shell):
         elif name == OUTBOX and not self.invocation.with_telegram:
             self._discard(mail)
         elif name in self._children or not isinstance(mail.body, Confirmed):
-            child = self._children.get(name) or self._start(name)
+            child = self._children.get(name) or self._add(name)
             if child.address and not child.retiring:
                 child.forwarded += 1
                 self.send(child.address, mail)
@@ -148,16 +152,25 @@ class Supervisor(Shell):
         elif isinstance(message, Mail):
             if message.sender.startswith("client:") and sender != self.myAddress:
                 self._clients[message.sender] = sender
+            self._turnstile.leave(message.sender)
             if message.to != SUPERVISOR:
                 self.deliver(message)
-                return
+                message = None
         super()._turn(message, sender)
 
-    def _start(self, name: str) -> Child:
+    def _add(self, name: str) -> Child:
+        child = self._children[name] = Child()
+        if kind_of(name).starts_in_turn:
+            self._turnstile.enter(name)
+        else:
+            self._start(name)
+        return child
+
+    def _start(self, name: str) -> None:
         if name not in self._living:
             self._living[name] = Name(name=name)
             self.commit()
-        child = self._children.setdefault(name, Child())
+        child = self._children[name]
         if (kind := kind_of(name)).imported_by == "supervisor":
             kind.load()
         child.address = self.createActor(kind.actor_class)
@@ -167,7 +180,6 @@ class Supervisor(Shell):
         held, child.held = child.held, []
         for mail in held:
             self.deliver(mail)
-        return child
 
     def _exited(self, address: ActorAddress) -> None:
         found = [(name, c) for name, c in self._children.items() if c.address == address]
@@ -205,7 +217,7 @@ class Supervisor(Shell):
             if not kind.starts_at_boot(self.config, self.invocation):
                 continue
             if name not in self._children:
-                self._start(name)
+                self._add(name)
             elif self._children[name].retiring:
                 self.post(ConfigChanged(config=self.config), name)  # held, so it starts again
 

@@ -33,7 +33,9 @@ class Process:
         if stage <= self._stage:
             return
         self._stage = stage
-        if stage is Stage.CLOSING:
+        if stage is Stage.INTERRUPTING and (keeper := self.spool.pid):
+            tree.signal_commands(self._mark, keeper, signal.SIGTERM)  # sooner than the engine would
+        elif stage is Stage.CLOSING:
             self.spool.close_input()
         elif stage is Stage.TERMINATING:  # the keeper stays, to record the engine's last words
             tree.signal_all(self._mark, signal.SIGTERM, spare=self.spool.pid)

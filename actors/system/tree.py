@@ -29,3 +29,14 @@ def signal_all(mark: str, number: int, *, spare: int | None = None) -> None:
         if process.pid != spare:
             with suppress(psutil.Error):
                 process.send_signal(number)
+
+
+def signal_commands(mark: str, keeper_pid: int, number: int) -> None:
+    """What an engine runs in process groups of their own, but not the engine or its helpers."""
+    with suppress(psutil.Error):
+        keeper = psutil.Process(keeper_pid)
+        family = keeper.children(recursive=True) if keeper.environ().get(MARK) == mark else []
+        for process in family:  # the engine comes first, and each parent before its children
+            with suppress(psutil.Error, OSError):
+                if os.getpgid(process.pid) != family[0].pid:
+                    process.send_signal(number)

@@ -6,6 +6,10 @@ import stat
 import psutil
 import pytest
 
+from actors.system.client import Client
+from config.paths import Paths
+from messages.base import Work
+from tests.support import stand_in
 from tests.support.bridge import ASKING, COMMAND, UNASKED, is_alive, is_progress, kill, telegram
 from tests.support.model import bash
 
@@ -186,6 +190,17 @@ def test_an_unreadable_store_is_set_aside_and_reported(bare_bridge, actor, damag
     bridge.start()
     bridge.see("is unreadable")
     assert next(path.parent.glob(f"{actor}.unreadable-*")).read_bytes() == before
+    assert "pong" in bridge.reply_to("/ping").text
+
+
+def test_a_message_that_crashes_its_actor_twice_is_set_aside(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    with Client(Paths.beside(bridge.config_path).sockets) as client:
+        client.post(Work(id="of a kind that no job knows"))
+        bridge.until(lambda: client.receive(0.1) or "set it aside" in bridge.tg.transcript())
+    assert bridge.log().count("actor.failed") == 2
     assert "pong" in bridge.reply_to("/ping").text
 
 

@@ -1,0 +1,11 @@
+BEGIN TRANSACTION;
+CREATE TABLE facts (kind TEXT, key TEXT, value TEXT, UNIQUE (kind, key));
+INSERT INTO "facts" VALUES('periods','all','{"engines":{"claude":{"runs":1,"triggered":0,"actions":0,"seconds":0.0445859432220459,"cost":0.0,"estimated":0,"unmetered":0,"last_run":1798885430.448568}},"imported":0.0}');
+INSERT INTO "facts" VALUES('periods','2027-01-02','{"engines":{"claude":{"runs":1,"triggered":0,"actions":0,"seconds":0.0445859432220459,"cost":0.0,"estimated":0,"unmetered":0,"last_run":1798885430.448568}},"imported":0.0}');
+INSERT INTO "facts" VALUES('received','19cd62ce85d7>budget','{"epoch":"19cd62ce85d7","number":6}');
+INSERT INTO "facts" VALUES('shelves','chat:1001','{"sessions":[{"key":"b3eaf2fac370","engine":"claude","thread_id":null}]}');
+INSERT INTO "facts" VALUES('contents','b3eaf2fac370','{"dropped":0,"sizes":[515],"used":{"":{"cost":null,"input_tokens":0,"output_tokens":0,"cached_tokens":0,"model_calls":null}}}');
+INSERT INTO "facts" VALUES('turns','b3eaf2fac370/0','{"place":{"chat_id":1001,"thread_id":null,"client":null},"session":{"engine":"claude","folder":"{home}/project","id":"c42b912a2769f456","origin":"7aacd55c0a69","start":"plain"},"model":"stand-in","prompt":"answer = ''un'' + ''delivered''","trigger":null,"began_at":1798885430.4039822,"ended_at":1798885430.448568,"outcome":"done","steps":0,"deeds":[],"answer":"undelivered","error":"","usage":{"cost":null,"input_tokens":0,"output_tokens":0,"cached_tokens":0,"model_calls":null}}');
+CREATE INDEX by_age ON facts (kind);
+COMMIT;
+PRAGMA user_version = 1;

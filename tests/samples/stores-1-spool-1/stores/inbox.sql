@@ -1,0 +1,11 @@
+BEGIN TRANSACTION;
+CREATE TABLE facts (kind TEXT, key TEXT, value TEXT, UNIQUE (kind, key));
+INSERT INTO "facts" VALUES('sent','last','{"epoch":"e249592bcd38","number":5}');
+INSERT INTO "facts" VALUES('seen','4242:3','{}');
+INSERT INTO "facts" VALUES('seen','4242:6','{}');
+INSERT INTO "facts" VALUES('seen','4242:9','{}');
+INSERT INTO "facts" VALUES('seen','4242:11','{}');
+INSERT INTO "facts" VALUES('seen','4242:13','{}');
+CREATE INDEX by_age ON facts (kind);
+COMMIT;
+PRAGMA user_version = 1;

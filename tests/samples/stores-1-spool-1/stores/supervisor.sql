@@ -1,0 +1,12 @@
+BEGIN TRANSACTION;
+CREATE TABLE facts (kind TEXT, key TEXT, value TEXT, UNIQUE (kind, key));
+INSERT INTO "facts" VALUES('living','inbox','{"name":"inbox"}');
+INSERT INTO "facts" VALUES('living','outbox','{"name":"outbox"}');
+INSERT INTO "facts" VALUES('living','chat:1001','{"name":"chat:1001"}');
+INSERT INTO "facts" VALUES('living','scheduler','{"name":"scheduler"}');
+INSERT INTO "facts" VALUES('living','runner:8fce3811e407','{"name":"runner:8fce3811e407"}');
+INSERT INTO "facts" VALUES('claims','runner:92d6115549ad','{"name":"runner:8fce3811e407"}');
+INSERT INTO "facts" VALUES('living','budget','{"name":"budget"}');
+CREATE INDEX by_age ON facts (kind);
+COMMIT;
+PRAGMA user_version = 1;

@@ -15,7 +15,7 @@ def headline(peer):
     print(f"| Wait | {' | '.join(products)} |\n|---|{'---|' * len(products)}")
     found = [waits.measure(command, is_peer=name != "ours") for name, command in products.items()]
     for name in found[0]:
-        unit = "{:.0f} MB" if "memory" in name else "{:.2f} s"
+        unit = "{:.0f} MB" if "memory" in name.lower() else "{:.3f} s"
         print(f"| {name} | {' | '.join(unit.format(statistics.median(f[name])) for f in found)} |")
 
 

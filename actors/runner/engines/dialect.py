@@ -7,6 +7,7 @@ answered its handshake.
 """
 
 import json
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -24,6 +25,14 @@ MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError
 LONE_SURROGATE = re.compile(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 COMPACT = EngineCommand(name="compact", description="summarise the conversation to free context")
 SIGNED_OUT = re.compile(r"(?i)\b40[13]\b|api[ _]key|authenticat|(sign|log)(ged)? ?in\b")
+
+
+def _finite(figure: str) -> float | None:
+    """NaN and infinity can be neither shown nor stored, so they count as not given."""
+    return number if math.isfinite(number := float(figure)) else None
+
+
+DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 
 
 @dataclass(frozen=True)
@@ -103,7 +112,7 @@ class Dialect(ABC):
         """Raises one of `MALFORMED` for a line that makes no sense, which is then skipped."""
         if "\\ud" in line or "\\uD" in line:
             line = LONE_SURROGATE.sub(lambda found: "\ufffd" if found[1] else found[0], line)
-        if isinstance(message := json.loads(line), dict):
+        if isinstance(message := DECODER.decode(line), dict):
             self.decode(message)
 
     def decode(self, message: Json) -> None:  # noqa: B027

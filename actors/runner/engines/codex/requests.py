@@ -41,7 +41,7 @@ def translate(
             }
         case "item/tool/requestUserInput", {"questions": questions}:
             asked = QuestionsAsked(id=key, questions=tuple(map(items.question, questions)))
-            ids = [question["id"] for question in questions]
+            ids = [str(question["id"]) for question in questions]
             return asked, lambda decision: _answers(ids, decision)
         case "mcpServer/elicitation/request", {"mode": "form", "requestedSchema": form} if (
             not form.get("properties")  # a plain yes or no, as before an MCP tool runs

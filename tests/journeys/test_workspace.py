@@ -143,7 +143,9 @@ def test_a_plugin_attaches_a_file_and_a_missing_one_is_reported(bridge):
     install(bridge, "sender", "", {"untether_actors.commands": {"give": "give:run"}}, give=source)
     (bridge.project / "report.txt").write_text("figures")
     bridge.start()
-    assert bridge.reply_to("/give report.txt").text == "Here it is."
-    bridge.until(lambda: any(m.file == ("report.txt", b"figures") for m in bridge.tg.shown()))
+    sent = bridge.tg.say("/give report.txt")
+    bridge.see(lambda m: m.file)
+    replies = [(m.text, m.file) for m in bridge.tg.shown() if m.reply_to == sent.id]
+    assert replies == [("Here it is.", None), ("", ("report.txt", b"figures"))]
     bridge.tg.say("/give absent.txt")
     bridge.see("Could not send absent.txt: No such file")

@@ -1,7 +1,6 @@
-"""Where each engine keeps its sessions. Reading them is far quicker than starting it to ask."""
+"""A folder's past sessions. Reading an engine's store is far quicker than starting it to ask."""
 
 import json
-import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
@@ -11,8 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from actors.jobs.table import perform
+from config.engines import Engine
+from config.engines.session_stores import Layout, SessionStore
 from config.settings import Config
 from messages.base import Message
+from messages.latest import FindLatest, LatestFound
 from messages.phrases import clipped
 from messages.runs import SessionRef
 from messages.sessions import ListSessions, PastSession, SessionsListed
@@ -39,7 +41,7 @@ class Found(NamedTuple):
 def list_sessions(work: ListSessions, config: Config, _invocation: Invocation) -> list[Message]:
     sessions, problems = list[PastSession](), list[str]()
     for engine in config.agents:
-        if (read := READERS.get(engine.name)) and not config.engine_problem(engine.name):
+        if not config.engine_problem(engine.name):
             try:
                 sessions += (
                     PastSession(
@@ -48,7 +50,7 @@ def list_sessions(work: ListSessions, config: Config, _invocation: Invocation) -
                         used_at=found.used_at,
                         latest=_title(found.latest) if found.latest != found.title else "",
                     )
-                    for found in islice(read(work.folder.resolve()), MOST)
+                    for found in islice(_sessions(engine, work.folder), MOST)
                 )
             except UNREADABLE as error:
                 problems.append(f"{engine.title}'s sessions cannot be read: {error}")
@@ -57,23 +59,44 @@ def list_sessions(work: ListSessions, config: Config, _invocation: Invocation) -
     return [listed.but(sessions=tuple(sessions[:MOST]), problems=tuple(problems))]
 
 
-def _claude(folder: Path) -> Iterator[Found]:
-    projects = _home("CLAUDE_CONFIG_DIR", ".claude") / "projects"
+@perform.register
+def find_latest(work: FindLatest, _config: Config, _invocation: Invocation) -> list[Message]:
+    """By id, which leads to the one runner that may have it open."""
+    options, latest = work.prompt.options, None
+    with suppress(*UNREADABLE):
+        latest = next(_sessions(options.info, options.folder), None)
+    return [LatestFound(place=work.said.place, asked=work, session_id=latest and latest.id)]
+
+
+def _sessions(engine: Engine, folder: Path) -> Iterator[Found]:
+    """The latest first."""
+    if store := engine.sessions:
+        yield from READERS[store.layout](store, folder.resolve())
+
+
+def _in_database(store: SessionStore, folder: Path) -> Iterator[Found]:
+    for database, _ in _newest(store.home().glob(store.databases))[:1]:
+        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+            rows = connection.execute(store.query, (str(folder),)).fetchmany(MOST)
+        yield from (Found(*row) for row in rows)
+
+
+def _in_project_logs(store: SessionStore, folder: Path) -> Iterator[Found]:
     name = re.sub(r"[^A-Za-z0-9]", "-", str(folder))
     pattern = name if len(name) <= 200 else f"{name[:200]}-*"  # a long one ends in a hash
-    for log, used_at in _newest(projects.glob(f"{pattern}/*.jsonl")):
+    for log, used_at in _newest(store.home().glob(f"{pattern}/*.jsonl")):
         # Folders whose names differ only in punctuation share one place.
-        if not (first := next(_claude_prompts(_head(log)), None)) or Path(first[0]) != folder:
+        if not (first := next(_folders_and_prompts(_head(log)), None)) or Path(first[0]) != folder:
             continue
         tail = list(_tail(log))
         names = {line.get("type"): line for line in tail}
         title = names.get("custom-title", {}).get("customTitle")
         title = title or names.get("ai-title", {}).get("aiTitle")
-        *_, (_, latest) = ("", ""), *_claude_prompts(tail)
+        *_, (_, latest) = ("", ""), *_folders_and_prompts(tail)
         yield Found(log.stem, title or first[1], used_at, latest)
 
 
-def _claude_prompts(lines: Iterable[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+def _folders_and_prompts(lines: Iterable[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     for line in lines:
         match line:
             case {"isSidechain": True} | {"isMeta": True} | {"isCompactSummary": True}:
@@ -83,28 +106,9 @@ def _claude_prompts(lines: Iterable[dict[str, Any]]) -> Iterator[tuple[str, str]
                     yield folder, words
 
 
-def _codex(folder: Path) -> Iterator[Found]:
-    query = """SELECT id, coalesce(nullif(name, ''), title), updated_at FROM threads
-        WHERE cwd = ? AND NOT archived AND title != '' AND source IN ('cli', 'vscode', 'exec')
-        ORDER BY updated_at DESC"""
-    return _query(_home("CODEX_HOME", ".codex").glob("state_*.sqlite"), query, folder)
-
-
-def _opencode(folder: Path) -> Iterator[Found]:
-    # One that was started ahead of a prompt has no message.
-    query = """SELECT id, title, time_updated / 1000.0 FROM session
-        WHERE directory = ? AND parent_id IS NULL AND time_archived IS NULL
-        AND EXISTS (SELECT 1 FROM message WHERE session_id = session.id)
-        ORDER BY time_updated DESC"""
-    return _query(
-        _home("XDG_DATA_HOME", ".local/share").glob("opencode/opencode.db"), query, folder
-    )
-
-
-def _pi(folder: Path) -> Iterator[Found]:
+def _in_headed_logs(store: SessionStore, folder: Path) -> Iterator[Found]:
     name = re.sub(r"[/\\:]", "-", str(folder)[1:])
-    usual = _home("PI_CODING_AGENT_DIR", ".pi/agent") / "sessions" / f"--{name}--"
-    for log, used_at in _newest(_home("PI_CODING_AGENT_SESSION_DIR", usual).glob("*.jsonl")):
+    for log, used_at in _newest(store.home(folder=name).glob("*.jsonl")):
         lines = _head(log)
         header = next(lines, {})
         messages = (line["message"] for line in lines if line.get("type") == "message")
@@ -114,8 +118,8 @@ def _pi(folder: Path) -> Iterator[Found]:
             yield Found(header["id"], (names and names[-1]) or words, used_at)
 
 
-def _gemini(folder: Path) -> Iterator[Found]:
-    home = _home("GEMINI_CLI_HOME", "") / ".gemini"
+def _in_indexed_logs(store: SessionStore, folder: Path) -> Iterator[Found]:
+    home = store.home()
     if not (index := home / "projects.json").exists():
         return
     name, seen = json.loads(index.read_bytes())["projects"].get(str(folder)), set()
@@ -129,28 +133,16 @@ def _gemini(folder: Path) -> Iterator[Found]:
             yield Found(header["sessionId"], words, used_at)
 
 
-READERS: dict[str, Callable[[Path], Iterator[Found]]] = {
-    "claude": _claude,
-    "codex": _codex,
-    "opencode": _opencode,
-    "pi": _pi,
-    "gemini": _gemini,
+READERS: dict[Layout, Callable[[SessionStore, Path], Iterator[Found]]] = {
+    "database": _in_database,
+    "logs by project": _in_project_logs,
+    "logs with a header": _in_headed_logs,
+    "logs with an index": _in_indexed_logs,
 }
-
-
-def _home(variable: str, usual: str | Path) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / usual).expanduser()
 
 
 def _newest(files: Iterable[Path]) -> list[tuple[Path, float]]:
     return sorted(((file, file.stat().st_mtime) for file in files), key=lambda each: -each[1])
-
-
-def _query(databases: Iterable[Path], query: str, folder: Path) -> Iterator[Found]:
-    for database, _ in _newest(databases)[:1]:
-        with closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
-            rows = connection.execute(query, (str(folder),)).fetchmany(MOST)
-        yield from (Found(*row) for row in rows)
 
 
 def _head(log: Path) -> Iterator[dict[str, Any]]:

@@ -2,12 +2,14 @@
 
 import re
 
+from config.engines import session_stores
 from config.engines.engine import MODE_LABELS, MODES, Engine, EngineSettings
 
 CLAUDE = Engine(
     name="claude",
     title="Claude Code",
     program="claude",
+    sessions=session_stores.CLAUDE,
     install="npm install -g @anthropic-ai/claude-code",
     login="claude auth login",
     login_check=("auth", "status"),
@@ -52,6 +54,7 @@ CODEX = Engine(
     name="codex",
     title="Codex",
     program="codex",
+    sessions=session_stores.CODEX,
     install="npm install -g @openai/codex",
     login="codex login",
     login_check=("login", "status"),
@@ -95,6 +98,7 @@ OPENCODE = Engine(
     name="opencode",
     title="OpenCode",
     program="opencode",
+    sessions=session_stores.OPENCODE,
     install="npm install -g opencode-ai@1",
     login="opencode auth login",
     resume="opencode --session {}",
@@ -123,6 +127,7 @@ PI = Engine(
     name="pi",
     title="Pi",
     program="pi",
+    sessions=session_stores.PI,
     install="npm install -g @mariozechner/pi-coding-agent",
     login="pi",
     login_check=("--list-models",),
@@ -150,6 +155,7 @@ GEMINI = Engine(
     name="gemini",
     title="Gemini CLI",
     program="gemini",
+    sessions=session_stores.GEMINI,
     install="npm install -g @google/gemini-cli",
     login="gemini",
     resume="gemini --resume {}",

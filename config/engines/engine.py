@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from config.engines.session_stores import SessionStore
 from config.table import Table
 
 MODES = ("read-only", "ask", "edit", "full")  # of every engine but Claude Code, which has its own
@@ -75,6 +76,7 @@ class Engine:
     refused_major: int | None = None  # the first major version that cannot be used
     starts_slowly: bool = False  # slower than the merge window, so a spare is kept
     startup_files: tuple[str, ...] = ()  # read only as it starts; in the run's folder, or under `~`
+    sessions: SessionStore | None = None  # what /sessions and /continue read
     quota_url: str = ""  # where a subscription's quota can be asked for
     has_quota: bool = False  # a subscription whose usage the footer can show
     has_loops: bool = False

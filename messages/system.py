@@ -102,7 +102,7 @@ class Idle(Signal):
 class Revived(Signal):
     """An actor was started afresh, so what was on its way to it is lost."""
 
-    name: str
+    kind: str  # not its name, as it may have had several
 
 
 class Restart(Signal):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -38,7 +39,9 @@ def ask_status() -> Status:
 
 def status(*, as_json: bool) -> None:
     found = ask_status()
-    memory = {actor.name: _memory_mb(actor.pid) for actor in found.actors}
+    sharing = Counter(actor.pid for actor in found.actors)
+    shares = {pid: round(_memory_mb(pid) / count, 1) for pid, count in sharing.items()}
+    memory = {actor.name: shares[actor.pid] for actor in found.actors}
     if as_json:
         report = found.model_dump(mode="json", exclude={"context"})
         for actor in report["actors"]:
@@ -89,5 +92,5 @@ def _memory_mb(pid: int | None) -> float:
     with suppress(psutil.Error):
         if pid:
             memory = psutil.Process(pid).memory_full_info()
-            return round(getattr(memory, "pss", memory.uss) / 2**20, 1)
+            return float(getattr(memory, "pss", memory.uss) / 2**20)
     return 0

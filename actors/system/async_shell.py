@@ -19,6 +19,7 @@ class AsyncShell(Shell):
         asyncio.set_event_loop(self.loop)
         self.watch(selector.fileno(), lambda: None)  # every turn runs the loop
         self._tasks: set[asyncio.Task[None]] = set()
+        self._failure: BaseException | None = None
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """An exception that escapes `work` ends the actor."""
@@ -29,8 +30,8 @@ class AsyncShell(Shell):
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            self.crash(error)
+        if not task.cancelled():
+            self._failure = self._failure or task.exception()
 
     def _finish_turn(self) -> None:
         self._run_loop()
@@ -40,6 +41,8 @@ class AsyncShell(Shell):
         for _ in range(ROUNDS_PER_TURN):
             self.loop.stop()  # before run_forever, this means one round that does not block
             self.loop.run_forever()
+            if self._failure:
+                raise self._failure
             if not self.loop._ready:  # type: ignore[attr-defined]
                 return
 

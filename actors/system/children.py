@@ -1,10 +1,12 @@
 """Every kind of actor, and what happens when one ends."""
 
-import importlib
+import os
+import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from actors.system.shell import Shell
 from config.settings import Config
 from messages.system import Invocation
 
@@ -27,14 +29,15 @@ class Kind:
 
     actor_class: str
     starts_at_boot: Callable[[Config, Invocation], bool] = _on_demand  # others wait for mail
-    starts_in_turn: bool = False  # when many are asked for at once
+    hosts: int | None = None  # so many get a process each, and any more share those
     keeps_store: bool = True  # after it has retired
     # Code that is imported before a fork is shared with the child, and is not waited for.
     imported_by: Literal["launcher", "supervisor", "itself"] = "itself"
     winds_down: int | None = None  # its place in the order of a stop; None just ends
 
-    def load(self) -> None:
-        importlib.import_module(self.actor_class.rpartition(".")[0])
+    def load(self) -> type[Shell]:
+        found: type[Shell] = pkgutil.resolve_name(self.actor_class)
+        return found
 
 
 KINDS = {
@@ -42,10 +45,10 @@ KINDS = {
     "outbox": Kind(
         "actors.outbox.actor.Outbox", _with_telegram, imported_by="launcher", winds_down=2
     ),
-    "chat": Kind("actors.chat.actor.ChatActor", imported_by="launcher"),
+    "chat": Kind("actors.chat.actor.ChatActor", hosts=1, imported_by="launcher"),
     "runner": Kind(
         "actors.runner.actor.Runner",
-        starts_in_turn=True,
+        hosts=max(4, os.cpu_count() or 1),
         keeps_store=False,
         imported_by="supervisor",
         winds_down=1,
@@ -57,6 +60,7 @@ KINDS = {
     "settings": Kind("actors.settings.actor.SettingsActor"),
 }
 
+MAX_GUESTS = 40  # of a host; each has four open files, and macOS allows a process 256
 RESTART_DELAYS = (0, 0, 0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30)  # by how often it died young, in a row
 HEALTHY_AFTER = 3.0  # seconds of life that clear that count
 

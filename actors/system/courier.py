@@ -64,8 +64,7 @@ class Courier:
                     del self._pending[number], self._stored[str(number)]
                     self._gap = FIRST_REPEAT
                 return False
-            case Revived(name=name):
-                kind = name.partition(":")[0]  # it may have had other names
+            case Revived(kind=kind):
                 self._leaving += (m for m in self._pending.values() if m.to.startswith(kind))
         if not (receipt := mail.receipt):
             return True

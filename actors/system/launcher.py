@@ -58,7 +58,9 @@ def preload(*, with_telegram: bool = True) -> None:
     for name, kind in KINDS.items():
         if kind.imported_by == "launcher" and (with_telegram or name not in (INBOX, OUTBOX)):
             kind.load()
+    # Or the collector would write to, and so copy, every page that a process has inherited.
     gc.freeze()
+    os.register_at_fork(after_in_child=gc.freeze)
     gc.enable()
 
 

@@ -1,18 +1,18 @@
 """What every actor is: a mailbox, a store and a clock around plain objects.
 
 Each turn handles one input, commits what changed together with the durable messages that came of
-it, and only then sends them. An unexpected exception ends the process, and the supervisor starts
-the actor afresh from its store.
+it, and only then sends them. An unexpected exception ends the actor, and the supervisor starts
+it afresh from its store.
 """
 
-import gc
 import os
 import selectors
 import signal
 import sqlite3
 import time
 from collections.abc import Callable
-from typing import ClassVar, NoReturn
+from contextlib import closing, suppress
+from typing import ClassVar
 
 import structlog
 from thespian.actors import Actor, ActorAddress, ThespianWatch, WakeupMessage, WatchMessage
@@ -52,7 +52,6 @@ class Shell(Actor):
     _courier: Courier
 
     def __init__(self) -> None:
-        gc.freeze()  # or the collector would write to, and so copy, every page that we inherited
         for number in (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL):
             signal.signal(number, signal.SIG_DFL)  # Thespian catches these, and then spins
         self._selector = selectors.DefaultSelector()  # Thespian watches its one descriptor
@@ -125,7 +124,18 @@ class Shell(Actor):
         last = self._crashes
         return not last.cause and last.count >= STRIKES and time.time() < last.at + CRASH_MEMORY
 
+    @property
+    def descriptor(self) -> int:
+        """Readable when anything that it watches is."""
+        return self._selector.fileno()
+
     def receiveMessage(self, message: object, sender: ActorAddress) -> ThespianWatch:
+        if not self.survives(message, sender):
+            os._exit(1)
+        return ThespianWatch([self.descriptor])
+
+    def survives(self, message: object, sender: ActorAddress) -> bool:
+        """Take one turn."""
         try:
             if isinstance(message, Boot):
                 self._boot(message, sender)
@@ -134,12 +144,21 @@ class Shell(Actor):
             if hasattr(self, "store"):
                 self._finish_turn()
         except Exception as error:  # noqa: BLE001 - Thespian would run the handler a second time
-            self.crash(error)
-        return ThespianWatch([self._selector.fileno()])
+            self._note_crash(error)
+            return False
+        return True
 
-    def crash(self, error: BaseException) -> NoReturn:
+    def close(self) -> None:
+        """Let go of its files, in a process that goes on without it."""
+        for descriptor in self._selector.get_map().values():
+            os.close(descriptor.fd)
+        self._selector.close()
+        if hasattr(self, "store"):
+            self.store.close()
+
+    def _note_crash(self, error: Exception) -> None:
         log.error("actor.failed", exc_info=error)
-        try:
+        with suppress(Exception):  # the store may be what failed
             if isinstance(error, UnreadableError):
                 self._set_store_aside(error)
             else:
@@ -149,8 +168,6 @@ class Shell(Actor):
                 crashes = Crashes(cause=self._cause, count=last.count + 1 if again else 1, at=now)
                 self.store.table("crashes", Crashes)["last"] = crashes
                 self.store.commit()
-        finally:
-            os._exit(1)
 
     def _boot(self, boot: Boot, supervisor: ActorAddress) -> None:
         self.name, self.config, self.invocation = boot.name, boot.config, boot.invocation
@@ -179,7 +196,7 @@ class Shell(Actor):
                     if key.fd in self._selector.get_map():
                         key.data()
             case WakeupMessage():
-                self._alarms.discard(message.payload)
+                self._alarms.discard(message.payload[1])
         if (due := self.due()) is not None and due <= time.time():
             self.tick()
 
@@ -220,7 +237,7 @@ class Shell(Actor):
             moment = min(moment, now + LONGEST_SLEEP)
             if all(moment < armed for armed in self._alarms):
                 self._alarms.add(moment)
-                self.wakeupAfter(max(0, moment - now), moment)
+                self.wakeupAfter(max(0, moment - now), (self.name, moment))
 
     def _next_wakeup(self, now: float) -> list[float | None]:
         return [self.due(), self._courier.due, self._store_retry, self._retire(now)]
@@ -249,6 +266,8 @@ class Shell(Actor):
     def _set_store_aside(self, error: UnreadableError) -> None:
         path = self.invocation.paths.store(self.name)
         words = f"{path} is unreadable: {error}. It is kept as {store.set_aside(path).name}."
-        fresh = Store(path)  # our successor reports it
-        fresh.table("trouble", Alarm)["store"] = Alarm(text=words)
-        fresh.commit()
+        if hasattr(self, "store"):
+            self.store.close()  # only now, or SQLite would write to the damaged file
+        with closing(Store(path)) as fresh:  # our successor reports it
+            fresh.table("trouble", Alarm)["store"] = Alarm(text=words)
+            fresh.commit()

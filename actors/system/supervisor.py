@@ -2,18 +2,19 @@
 
 import os
 import time
+from collections import Counter
 from dataclasses import dataclass, field
 
 from thespian.actors import ActorAddress, ActorExitRequest, ChildActorExited
 
 from actors.system import store
-from actors.system.children import HEALTHY_AFTER, KINDS, RESTART_DELAYS, kind_of
+from actors.system.children import HEALTHY_AFTER, KINDS, MAX_GUESTS, RESTART_DELAYS, kind_of
 from actors.system.clock import earliest
+from actors.system.host import ForGuest, GuestExited
 from actors.system.logs import log
 from actors.system.names import Name, Names
 from actors.system.shell import Shell
 from actors.system.sockets import is_listening
-from actors.system.turnstile import Turnstile
 from config.settings import Config
 from messages.base import LAUNCHER, OUTBOX, SPARE, SUPERVISOR, Message
 from messages.runs import Cancel, Release
@@ -36,6 +37,8 @@ from messages.system import (
     WoundDown,
 )
 
+HOST_CLASS = "actors.system.host.Host"
+
 
 @dataclass
 class Child:
@@ -55,7 +58,6 @@ class Supervisor(Shell):
         self._clients = {LAUNCHER: self._supervisor}
         self._children: dict[str, Child] = {}
         self._restarts: dict[str, float] = {}  # when each dead child is due to start again
-        self._turnstile = Turnstile()
         self._living = self.store.table("living", Name)
         self._names = Names(self.store.table("claims", Name))
         self._moves = self.store.table("moves", ChatMoved)
@@ -78,7 +80,7 @@ class Supervisor(Shell):
                 self._names.claim(name, self.sender)
             case Idle() if child.address and child.forwarded == message.handled:
                 child.retiring = True
-                self.send(child.address, ActorExitRequest())
+                self._send(self.sender, ActorExitRequest())
             case RunsChanged():
                 child.runs = message.runs
             case AskStatus():
@@ -95,16 +97,15 @@ class Supervisor(Shell):
                 self._awaited.discard(self.sender)
 
     def due(self) -> float | None:
-        return earliest([*self._restarts.values(), self._turnstile.due()])
+        return earliest(self._restarts.values())
 
     def tick(self) -> None:
-        for name in self._turnstile.admit(time.time()):
+        revived = [name for name, moment in self._restarts.items() if moment <= time.time()]
+        for name in revived:
+            del self._restarts[name]
             self._start(name)
-        for name, moment in list(self._restarts.items()):
-            if moment <= time.time():
-                del self._restarts[name]
-                self._start(name)
-                self._broadcast(Revived(name=name))
+        for kind in {name.partition(":")[0] for name in revived}:
+            self._broadcast(Revived(kind=kind))
 
     def settle(self) -> None:
         """A stop goes stage by stage, so that the last words of each reach the outbox."""
@@ -130,7 +131,7 @@ class Supervisor(Shell):
             child = self._children.get(name) or self._add(name)
             if child.address and not child.retiring:
                 child.forwarded += 1
-                self.send(child.address, mail)
+                self._send(name, mail)
             elif child.retiring or child.early_deaths < len(RESTART_DELAYS):
                 child.held.append(mail)
 
@@ -146,13 +147,14 @@ class Supervisor(Shell):
 
     def _turn(self, message: object, sender: ActorAddress) -> None:
         if isinstance(message, ChildActorExited):
-            self._exited(message.childAddress)
+            self._process_exited(message.childAddress)
+        elif isinstance(message, GuestExited):
+            self._guest_exited(message.name, sender)
         elif isinstance(message, ActorExitRequest):
             os._exit(1)  # the admin has died; the launcher starts everything again
         elif isinstance(message, Mail):
             if message.sender.startswith("client:") and sender != self.myAddress:
                 self._clients[message.sender] = sender
-            self._turnstile.leave(message.sender)
             if message.to != SUPERVISOR:
                 self.deliver(message)
                 message = None
@@ -160,10 +162,7 @@ class Supervisor(Shell):
 
     def _add(self, name: str) -> Child:
         child = self._children[name] = Child()
-        if kind_of(name).starts_in_turn:
-            self._turnstile.enter(name)
-        else:
-            self._start(name)
+        self._start(name)
         return child
 
     def _start(self, name: str) -> None:
@@ -173,30 +172,61 @@ class Supervisor(Shell):
         child = self._children[name]
         if (kind := kind_of(name)).imported_by == "supervisor":
             kind.load()
-        child.address = self.createActor(kind.actor_class)
-        child.pid = self._myRef._child_procs[-1].childProc.pid  # type: ignore[attr-defined]
+        if neighbour := self._neighbour_for(name):
+            child.address, child.pid = neighbour.address, neighbour.pid
+        else:
+            child.address = self.createActor(HOST_CLASS if kind.hosts else kind.actor_class)
+            child.pid = self._myRef._child_procs[-1].childProc.pid
         child.started_at, child.forwarded = time.time(), 0
-        self.send(child.address, Boot(name=name, config=self.config, invocation=self.invocation))
+        self._send(name, Boot(name=name, config=self.config, invocation=self.invocation))
         held, child.held = child.held, []
         for mail in held:
             self.deliver(mail)
 
-    def _exited(self, address: ActorAddress) -> None:
-        found = [(name, c) for name, c in self._children.items() if c.address == address]
-        for name, child in found:  # none the second time that we are told
-            self._awaited.discard(name)
-            child.address = child.pid = None
-            if child.retiring:
-                self._retired(name, child)
-                continue
-            young = time.time() < child.started_at + HEALTHY_AFTER
-            child.early_deaths = child.early_deaths + 1 if young else 0
-            child.restarts += 1
-            delay = RESTART_DELAYS[min(child.early_deaths, len(RESTART_DELAYS) - 1)]
-            self._restarts[name] = time.time() + delay
-            log.warning("actor.died", name=name, restart_in=delay)
-            if child.early_deaths == len(RESTART_DELAYS) and name != OUTBOX:
-                self.alarm(f"The bridge's {name} keeps failing. Its log has the details.")
+    def _neighbour_for(self, name: str) -> Child | None:
+        """Whose process it is to share. One that has died young may be what kills a process."""
+        kind = kind_of(name)
+        if not kind.hosts or self._children[name].early_deaths:
+            return None
+        alike = (child for other, child in self._children.items() if kind_of(other) is kind)
+        guests = [child for child in alike if child.pid and not child.early_deaths]
+        counts = Counter(child.pid for child in guests)
+        if len(counts) < kind.hosts or min(counts.values()) >= MAX_GUESTS:
+            return None
+        return min(guests, key=lambda child: counts[child.pid])
+
+    def _send(self, name: str, message: object) -> None:
+        if address := self._children[name].address:
+            self.send(address, ForGuest(name, message) if kind_of(name).hosts else message)
+
+    def _process_exited(self, address: ActorAddress) -> None:
+        names = [name for name, child in self._children.items() if child.address == address]
+        for name in names:  # none the second time that we are told
+            self._children[name].pid = None  # first, so that none is taken for a neighbour
+        for name in names:
+            self._exited(name)
+
+    def _guest_exited(self, name: str, host: ActorAddress) -> None:
+        if name in self._children and self._children[name].address == host:
+            self._exited(name)
+        if all(child.address != host for child in self._children.values()):
+            self.send(host, ActorExitRequest())
+
+    def _exited(self, name: str) -> None:
+        child = self._children[name]
+        self._awaited.discard(name)
+        child.address = child.pid = None
+        if child.retiring:
+            self._retired(name, child)
+            return
+        young = time.time() < child.started_at + HEALTHY_AFTER
+        child.early_deaths = child.early_deaths + 1 if young else 0
+        child.restarts += 1
+        delay = RESTART_DELAYS[min(child.early_deaths, len(RESTART_DELAYS) - 1)]
+        self._restarts[name] = time.time() + delay
+        log.warning("actor.died", name=name, restart_in=delay)
+        if child.early_deaths == len(RESTART_DELAYS) and name != OUTBOX:
+            self.alarm(f"The bridge's {name} keeps failing. Its log has the details.")
 
     def _retired(self, name: str, child: Child) -> None:
         del self._children[name]

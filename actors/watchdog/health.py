@@ -40,7 +40,7 @@ def _share(used: int, total: int) -> str:
 def _bridge(status: Status) -> str:
     """Its processes share most of their memory, which RSS counts in each and PSS counts once."""
     rss = pss = descriptors = 0
-    for pid in filter(None, (actor.pid for actor in status.actors)):
+    for pid in {actor.pid for actor in status.actors if actor.pid}:
         with suppress(psutil.Error):
             process = psutil.Process(pid)
             memory = process.memory_full_info()

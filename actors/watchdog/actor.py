@@ -58,7 +58,7 @@ class Watchdog(Shell):
 
     def _review(self, status: Status, now: float) -> None:
         spools, busy = self.invocation.paths.spools, {run.runner for run in status.runs}
-        engines, available = room.engines(spools), room.measure(spools).available_mb
+        engines, available = room.engines(spools), room.available_mb()
         for message in self._door.review(now, self.config.watchdog, available, engines, busy):
             self.post(message)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import psutil
 
+from actors.system import room
 from config.settings import Config
 from messages.content import Content, bold, lines, text
 from messages.meters import bar
@@ -16,7 +17,7 @@ MB = 1 << 20
 
 
 def report(status: Status, config: Config, cost: str, now: float) -> Content:
-    memory, swap = psutil.virtual_memory(), psutil.swap_memory()
+    memory, swap = room.memory(), psutil.swap_memory()
     runs = Counter(run.state for run in status.runs)
     restarts = sum(actor.restarts for actor in status.actors)
     return lines(

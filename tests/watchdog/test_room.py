@@ -1,6 +1,8 @@
+import psutil
 import pytest
 
 from actors.runner.session.part import Logged
+from actors.system.room import memory
 from actors.watchdog.door import Door
 from config.runs import Watchdog
 from messages.runs import Cancel, Release, Warm
@@ -92,3 +94,41 @@ def test_a_cancelled_prompt_stops_asking():
     run.prompt()
     run.tell(Cancel(runner="r", turn_id="p1"))
     assert run.sent(RoomUnwanted) and run.session.due() is None
+
+
+def cgroup(folder, current, limit="max", high="max", cached=0):
+    folder.mkdir(parents=True, exist_ok=True)
+    stat = f"anon 1\nactive_file {cached // 2}\ninactive_file {cached // 2}"
+    for name, value in {"max": limit, "high": high, "current": current, "stat": stat}.items():
+        (folder / f"memory.{name}").write_text(f"{value}\n")
+
+
+@pytest.mark.parametrize(
+    ("unit", "around_it", "expected"),
+    [
+        ({"limit": 1000}, {}, (1000, 700)),
+        ({"limit": 1000, "cached": 200}, {}, (1000, 900)),
+        ({"limit": 1000, "high": 200}, {}, (200, 0)),
+        ({"limit": 1000}, {"limit": 2000}, (2000, 100)),
+        ({}, {"limit": 5000}, (5000, 3100)),
+    ],
+)
+def test_the_tightest_cgroup_limits_the_memory(tmp_path, unit, around_it, expected):
+    (membership := tmp_path / "cgroup").write_text("1:cpu:/other\n0::/user.slice/a.service\n")
+    cgroup(tmp_path / "user.slice", 1900, **around_it)
+    cgroup(tmp_path / "user.slice/a.service", 300, **unit)
+    assert memory(membership, tmp_path) == expected
+
+
+def test_a_container_sees_its_own_cgroup_as_the_root(tmp_path):
+    (membership := tmp_path / "cgroup").write_text("0::/\n")
+    cgroup(tmp_path, 300, limit=1000)
+    assert memory(membership, tmp_path) == (1000, 700)
+
+
+def test_without_a_tighter_limit_the_memory_is_the_machines(tmp_path):
+    machine = psutil.virtual_memory().total
+    assert memory(membership := tmp_path / "cgroup", tmp_path).total == machine
+    membership.write_text("0::/gone\n")
+    cgroup(tmp_path, 300, limit=2 * machine)
+    assert memory(membership, tmp_path).total == machine

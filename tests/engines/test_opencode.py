@@ -1,15 +1,49 @@
 import json
+import subprocess
 import urllib.error
 import urllib.request
 
 import pytest
 
-from actors.runner.engines.events import ActionEnded, ApprovalAsked, Retrying, TurnEnded
+from actors.runner.engines.events import ActionEnded, ApprovalAsked, Described, Retrying, TurnEnded
+from messages.runs import CatalogueSeen
+from tests.support.engines import save
 from tests.support.model import Fail, Tool, bash, write
 
 
 def configure(bridge, **settings):
     (bridge.project / "opencode.json").write_text(json.dumps(settings))
+
+
+def spare(live):
+    run = live("opencode")
+    run.warm()
+    run.until(lambda: run.events(Described))
+    return run
+
+
+def test_a_spare_adds_nothing_to_the_history_and_continues_the_latest_session(live, bridge):
+    earlier = live("opencode")
+    first = earlier.exchange()
+    ref = earlier.close()
+    spare(live).close()
+    run = spare(live)
+    assert run.session.dialect.adopt(run.ref.but(start="latest"))
+    assert run.exchange().saw(first.answer) and len(bridge.model.requests) == 2
+    command = ["opencode", "session", "list", "--format", "json"]
+    listed = subprocess.check_output(command, cwd=bridge.project, env=bridge.env)
+    assert [session["id"] for session in json.loads(listed)] == [ref["id"]]
+
+
+def test_a_spare_knows_the_commands_and_takes_another_model(live, bridge):
+    configure(bridge, command={"ship": {"template": "Ship it.", "description": "release"}})
+    skill = "---\nname: tidy\ndescription: clean up\n---\nTidy."
+    save(bridge.project / ".claude/skills/tidy/SKILL.md", skill)
+    run = spare(live)
+    offered = {command.name for command in run.events(Described)[0].catalogue.commands}
+    assert {"compact", "ship", "tidy"} <= offered
+    assert run.exchange(options=run.options.but(model="test/scripted-mini")).saw("scripted-mini")
+    assert offered == {command.name for command in run.sent(CatalogueSeen)[-1].catalogue.commands}
 
 
 def test_a_subagents_requests_reach_the_user(live, bridge):

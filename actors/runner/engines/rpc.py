@@ -43,7 +43,7 @@ class RpcDialect(Dialect):
 
     @abstractmethod
     def open(self) -> None:
-        """Start or resume `self.session`. Ends in `opened`, `fail` or `SessionLost`."""
+        """Start or resume `self.session`. Ends in `opened`, `shut`, `fail` or `SessionLost`."""
 
     @abstractmethod
     def send(self, given: Input) -> None:
@@ -63,15 +63,23 @@ class RpcDialect(Dialect):
     def is_open(self) -> bool:
         return self._stage == "open"
 
+    @property
+    def is_shut(self) -> bool:
+        return self._stage == "shut"
+
+    @property
+    def has_waiting_prompt(self) -> bool:
+        return bool(self._held)
+
     def prompt(self, prompt_id: str, text: str, images: tuple[Image, ...]) -> None:
         self._held.append(Input(prompt_id, text, images))
-        if self._stage == "shut":
+        if self.is_shut:
             self.reopen()
         self._release()
 
     def adopt(self, session: SessionRef) -> bool:
         self.session = session
-        if self.is_open:
+        if self.is_open or self.is_shut:
             self.reopen()
         return True
 
@@ -93,9 +101,13 @@ class RpcDialect(Dialect):
             self._stage = "open"
             self._release()
 
-    def fail(self, error: str) -> None:
-        """No session could be opened. With no prompt waiting, the next one tries again."""
+    def shut(self) -> None:
+        """Do without a session until the next prompt."""
         self._stage = "shut"
+
+    def fail(self, error: str) -> None:
+        """No session could be opened."""
+        self.shut()
         if self._held:
             self._held.clear()
             self.retire()

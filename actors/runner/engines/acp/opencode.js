@@ -60,7 +60,16 @@ function ask({ id, sessionID, permission, patterns, metadata }) {
 const filesOf = ({ files, filepath }) =>
   files?.flatMap((file) => [file.filePath, file.movePath].filter(Boolean)) ?? [filepath];
 
-export const Untether = async ({ client }) => ({
+// OpenCode sets much up on first use. These reads have it do so before there is a prompt.
+async function prepare(client) {
+  const { data } = await client.command.list();
+  tell("prepared", { availableCommands: data.map(({ name, description }) => ({ name, description })) });
+  await client.config.providers();
+  await client.app.agents();
+  await client.file.list({ query: { path: "." } }); // starts the services that the system prompt needs
+}
+
+export const Untether = async ({ client, serverUrl }) => ({
   async config(config) {
     config.experimental = { continue_loop_on_deny: true, ...config.experimental };
     if (mode !== "full") {
@@ -71,7 +80,9 @@ export const Untether = async ({ client }) => ({
         if (agent.permission) agent.permission = tightened(agent.permission, tools, config.permission);
       }
     }
-    tell("loaded");
+    tell("loaded", { prepares: true });
+    // The plugin is also loaded once before the server is up, for an instance that runs no session.
+    if (serverUrl.hostname === "127.0.0.1") prepare(client).catch(() => {});
   },
 
   async "shell.env"(_input, output) {

@@ -8,7 +8,7 @@ from actors.runner.engines import tally
 from actors.runner.engines.acp.dialect import Acp
 from actors.runner.engines.dialect import COMPACT, MALFORMED, SPOOL, Abilities, Json, Launch
 from actors.runner.engines.events import Compacted, Compacting, Retrying
-from actors.runner.engines.rpc import Input
+from actors.runner.engines.rpc import Input, ignore
 from messages.runs import Options, Usage
 
 PLUGIN = files(__package__).joinpath("opencode.js").read_text(encoding="utf-8")
@@ -32,6 +32,7 @@ class OpenCode(Acp):
     unlisted_commands = (COMPACT,)
 
     _has_plugin = _is_compacting = False
+    _prepares = False  # the plugin does; an engine may outlive the bridge that gave it an older one
     _usage = Usage()
     _status: int | None = None  # of the provider's error, which ACP leaves out
 
@@ -53,7 +54,15 @@ class OpenCode(Acp):
 
     def reconfigure(self, options: Options) -> bool:
         """The plugin reads the mode once."""
-        return options.mode == self.options.mode and super().reconfigure(options)
+        return options.mode == self.options.mode and (self.is_open or self.is_shut)
+
+    def load(self, session_id: str | None) -> None:
+        """A new session enters the user's history at once, so none is made before its prompt."""
+        if session_id or self.has_waiting_prompt or not self._prepares:
+            super().load(session_id)
+        else:  # any request about the folder loads it, and the plugin then prepares the rest
+            self.call("session/list", {"cwd": str(self.options.folder)}, failed=ignore)
+            self.shut()
 
     def opened(self) -> None:
         if self._has_plugin or self.options.mode == "full":
@@ -75,7 +84,9 @@ class OpenCode(Acp):
     def notified(self, method: str, params: Json) -> None:
         match method:
             case "untether/loaded":
-                self._has_plugin = True
+                self._has_plugin, self._prepares = True, bool(params.get("prepares"))
+            case "untether/prepared" if not self.session_id:
+                self.learn(params)
             case "untether/step":
                 self._usage = tally.plus(self._usage, Usage(**params))
             case "untether/retry":

@@ -207,3 +207,9 @@ def test_another_command_says_that_it_left_the_attachment(chat_with):
     chat = chat_with(files())
     chat.send("a", "/ping")
     assert "takes no attachment" in chat.text("unused:")
+
+
+def test_a_files_name_cannot_have_another_file_attached(chat_with):
+    chat = chat_with(files(auto_put_mode="prompt"))
+    chat.send("a @Makefile b.txt", "read it")
+    assert prompts(chat)[0].text.endswith("incoming/a \\@Makefile b.txt]")

@@ -45,7 +45,7 @@ def test_the_address_behind_linked_text_is_kept():
 def test_a_forward_cannot_make_an_engine_attach_a_file():
     origin = {"type": "hidden_user", "date": 1, "sender_user_name": "A"}
     (said,) = admitted(update(text="@name see @/etc/hosts", forward_origin=origin))
-    assert said.text == "@name see \\@/etc/hosts"
+    assert said.text == "\\@name see \\@/etc/hosts"
 
 
 def test_a_round_video_is_a_video():

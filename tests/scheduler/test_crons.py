@@ -234,11 +234,11 @@ def test_a_webhooks_notice_gives_way_to_answers(make):
     assert chat.text() == "built" and chat.shown().urgency is Urgency.NOTICE
 
 
-def test_a_payloads_paths_are_escaped_and_its_names_are_not(make):
+def test_a_payloads_mentions_are_escaped_and_the_templates_are_not(make):
     chat = make(webhooks=[webhook(prompt_template="@docs/a.md @{{who}} {{a}}")])
     payload = {"who": "/etc/x", "a": "@ann, me@example.org @~/x"}
     chat.ask(Manage(verb="fire", key="ci", payload=json.dumps(payload)))
-    assert chat.prompts[0].text.endswith("\n@docs/a.md \\@/etc/x @ann, me@example.org \\@~/x")
+    assert chat.prompts[0].text.endswith("\n@docs/a.md \\@/etc/x \\@ann, me@example.org \\@~/x")
 
 
 def test_500_crons_load_and_list_quickly(make):

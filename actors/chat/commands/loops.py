@@ -4,6 +4,7 @@ from actors.chat import later
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, Clearing, Feature, RefusalError
 from actors.chat.later import Plan
+from actors.guards.mentions import defuse_mentions
 from actors.system.logs import log
 from actors.system.store import keep_newest
 from config import cron
@@ -98,7 +99,8 @@ def iterate(chat: Chat, rang: Rang) -> None:
         later.drop(chat, rang.key)
     if number >= limit:
         heading += " · the loop ends with this one"
-    prompt = plan.prompt.but(text=f"Loop iteration {number}: {plan.prompt.text}")
+    words = defuse_mentions(plan.prompt.text)  # the agent wrote them
+    prompt = plan.prompt.but(text=f"Loop iteration {number}: {words}")
     later.run(chat, plan.but(prompt=prompt), run_id, heading)
 
 

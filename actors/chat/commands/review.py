@@ -7,6 +7,7 @@ from actors.chat import routing
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, Command, Feature, RefusalError, Tap, always
 from actors.chat.file_access import may_use_files
+from actors.guards.mentions import defuse_mentions
 from actors.system.clock import earliest
 from actors.system.store import keep_newest
 from messages.base import Frozen, Place, short_id
@@ -152,7 +153,7 @@ def tell_agent(chat: Chat, prompt: Prompt) -> Prompt:
     for key, untold in list(notes.items()):
         is_own = untold.session_id in (None, prompt.session.id)
         if untold.folder == prompt.options.folder and (is_own or not untold.is_told_elsewhere):
-            told.append(untold.note)
+            told.append(defuse_mentions(untold.note))  # it names files
             notes[key] = untold.but(is_told_elsewhere=True)
             if is_own:
                 del notes[key]

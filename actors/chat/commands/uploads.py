@@ -5,6 +5,7 @@ from actors.chat.arrivals import Arrival, Plan
 from actors.chat.chat import Chat
 from actors.chat.feature import Clearing, Feature, RefusalError
 from actors.chat.upload_plans import is_image, plan_for, uploads_of
+from actors.guards.mentions import defuse_mentions
 from messages.content import Content, code, lines, paragraphs, text
 from messages.files import (
     MAX_DOWNLOAD,
@@ -149,7 +150,8 @@ def _report(plan: Plan, result: TakenIn) -> Content:
 
 
 def _run_transcript(chat: Chat, note: Said, transcript: str) -> None:
-    said = note.but(text=f"{note.text}\n{transcript}".strip(), upload=None)
+    spoken = defuse_mentions(transcript) if note.forwarded else transcript
+    said = note.but(text=f"{note.text}\n{spoken}".strip(), upload=None)
     if not said.forwarded and (answer := dispatch.as_answer(chat, said)):
         chat.post(answer)
         return
@@ -160,7 +162,7 @@ def _run_transcript(chat: Chat, note: Said, transcript: str) -> None:
 
 
 def _run_caption(chat: Chat, said: Said, result: TakenIn) -> None:
-    names = [name for name, _ in result.saved]
+    names = [defuse_mentions(name) for name, _ in result.saved]
     if len(names) > 1:
         added = "\n".join(["[uploaded files]", *(f"- {name}" for name in names)])
     elif names:

@@ -3,6 +3,7 @@
 import pytest
 
 from actors.chat import routing
+from actors.system.store import Store
 from messages.base import Place
 from messages.runs import Cancel, EngineCommand, Prompt, SessionRef
 from messages.sessions import (
@@ -124,3 +125,17 @@ def test_an_engine_that_lists_no_commands_is_not_awaited_for_ever(chat):
     runner.wait(30)
     chat.receive(runner.sent(CommandsListed)[0])
     assert "listed no commands" in chat.text()
+
+
+def test_the_commands_buttons_work_after_the_settings_menu(chat, tmp_path):
+    """On a real store, which reads each table as the model that it was first opened with."""
+    store = Store(tmp_path / "store")
+    chat.chat.table = store.table
+    chat.tap("config:home")
+    chat.say("/commands")
+    commands = (EngineCommand(name="compact"),)
+    chat.receive(CommandsListed(place=PRIVATE, asked=chat.sent(ListCommands)[0], commands=commands))
+    store.commit()
+    chat.tap(button(chat.shown(), "/compact"))
+    store.close()
+    assert chat.sent(Prompt)[0].text == "/compact"

@@ -45,7 +45,7 @@ def tapped(chat: Chat, tap: Tapped, argument: str) -> str | None:
 
 
 def versions_found(chat: Chat, found: VersionsFound) -> None:
-    if chat.table("menus", Tapped).get("latest") == found.tap:  # or they have moved on
+    if chat.table("settings_taps", Tapped).get("latest") == found.tap:  # or they have moved on
         versions = lines(*(f"{name}: {version}" for name, version in found.versions.items()))
         _show(chat, found.tap, _about(versions))
 
@@ -142,7 +142,7 @@ def _rows(buttons: Sequence[Button], width: int) -> Keyboard:
 
 
 def _show(chat: Chat, tap: Tapped, screen: Screen) -> None:
-    chat.table("menus", Tapped)["latest"] = tap
+    chat.table("settings_taps", Tapped)["latest"] = tap
     key, (body, buttons) = f"config:{tap.id}", screen
     chat.post(Show(key=key, place=tap.place, body=body, buttons=buttons, replaces=tap.message_id))
 

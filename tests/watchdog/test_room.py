@@ -127,8 +127,8 @@ def test_a_container_sees_its_own_cgroup_as_the_root(tmp_path):
 
 
 def test_without_a_tighter_limit_the_memory_is_the_machines(tmp_path):
-    machine = psutil.virtual_memory().total
-    assert memory(membership := tmp_path / "cgroup", tmp_path).total == machine
+    machine, membership = psutil.virtual_memory().total, tmp_path / "cgroup"
+    assert memory(membership, tmp_path).total == machine
     membership.write_text("0::/gone\n")
     cgroup(tmp_path, 300, limit=2 * machine)
     assert memory(membership, tmp_path).total == machine

@@ -12,4 +12,5 @@ class FindLatest(Work):
 
 class LatestFound(ToChat):
     asked: FindLatest
-    session_id: str | None = None  # None leaves the search to the engine
+    session_id: str | None = None  # None if there is none, or none could be found
+    problem: str | None = None

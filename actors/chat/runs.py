@@ -53,12 +53,19 @@ def cancel(chat: Chat, turn_id: str, reason: str = "") -> None:
         chat.post(Cancel(runner=runner, turn_id=turn_id, reason=reason))
 
 
+def open_sessions_of(chat: Chat, engine: str) -> list[SessionRef]:
+    """Those that have a process. The last used comes last."""
+    named = (opened.session for opened in chat.open_sessions.values())
+    return [session for session in named if session and session.engine == engine]
+
+
 def track(chat: Chat, news: Message) -> None:
     match news:
         case TurnBegan(prompt=prompt):
             # One that we have cancelled meanwhile is about to finish.
             if news.turn_id in chat.runs or news.turn_id != prompt.id:
                 chat.runs[news.turn_id] = Run(prompt=prompt, runner=news.runner, has_begun=True)
+            chat.open_sessions.pop(news.runner, None)  # so that the last used comes last
             chat.open_sessions[news.runner] = OpenSession(place=news.place, sender=prompt.sender)
         case SessionOpened():
             _learn_session(chat, news)
@@ -87,6 +94,8 @@ def track(chat: Chat, news: Message) -> None:
 def _learn_session(chat: Chat, news: SessionOpened) -> None:
     if run := chat.runs.get(news.turn_id):
         chat.runs[news.turn_id] = run.but(has_reached_engine=True)
+        if opened := chat.open_sessions.get(run.runner):
+            chat.open_sessions[run.runner] = opened.but(session=news.session)
     if news.asked.runner == news.session.runner:
         return
     for key, stored in list(chat.sessions.items()):

@@ -2,7 +2,7 @@
 
 from messages.base import Frozen, Place
 from messages.incoming import Said
-from messages.runs import Prompt
+from messages.runs import Prompt, SessionRef
 
 
 class Run(Frozen):
@@ -41,6 +41,7 @@ class Offer(Frozen):
 class OpenSession(Frozen):
     place: Place
     sender: int = 0
+    session: SessionRef | None = None  # once the engine has named it
 
 
 class Flag(Frozen):

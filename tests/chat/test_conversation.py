@@ -4,9 +4,19 @@ from actors.chat import dispatch, line
 from actors.outbox.entry import Entry, Written
 from messages.base import Place
 from messages.content import text
+from messages.engines import SignIn, SignInEnded
 from messages.incoming import CheckAdmin, Replied
 from messages.latest import FindLatest, LatestFound
-from messages.runs import MAX_QUEUE, Cancel, Prompt, SessionOpened, TurnBegan, Warm
+from messages.runs import (
+    MAX_QUEUE,
+    Cancel,
+    Prompt,
+    Release,
+    SessionOpened,
+    TurnBegan,
+    TurnFinished,
+    Warm,
+)
 from messages.screen import BacklogChanged, Show
 from tests.support.plain import PRIVATE, PlainChat
 
@@ -214,3 +224,37 @@ def test_a_long_paste_stays_one_prompt_whatever_its_pieces_begin_with(chat):
         chat.say(piece)
     chat.wait(1)
     assert texts(chat) == ["\n\n".join(pieces)]
+
+
+def leave_open(chat, text):
+    """A new session that has answered, and still has its process."""
+    prompt = chat.prompt(text)
+    turn, named = {"place": PRIVATE, "turn_id": prompt.id}, prompt.session.but(id=f"s{prompt.id}")
+    chat.receive(TurnBegan(runner=prompt.to, prompt=prompt, at=0, **turn))
+    chat.receive(SessionOpened(asked=prompt.session, session=named, **turn))
+    chat.receive(TurnFinished(outcome="done", session=named, **turn))
+    return named
+
+
+def test_continue_joins_an_open_session_that_the_search_has_missed(chat):
+    session = leave_open(chat, "hi")
+    leave_open(chat, "/codex hi")
+    chat.say("/continue")
+    chat.receive(LatestFound(place=PRIVATE, asked=chat.sent(FindLatest)[0]))
+    chat.wait(1)
+    assert chat.sent(Prompt)[-1].session == session
+
+
+def test_continue_runs_nothing_if_the_search_has_failed(chat):
+    chat.say("/continue")
+    chat.receive(LatestFound(place=PRIVATE, asked=chat.sent(FindLatest)[0], problem="no answer"))
+    chat.wait(1)
+    assert chat.text() == "error: no answer" and not texts(chat)
+
+
+def test_signing_in_closes_the_engines_open_sessions(chat):
+    leave_open(chat, "hi")
+    session = leave_open(chat, "/codex hi")
+    work = SignIn(id="a", place=PRIVATE, engine="codex", expires_at=0)
+    chat.receive(SignInEnded(place=PRIVATE, work=work))
+    assert chat.sent(Release) == [Release(runner=session.runner)]

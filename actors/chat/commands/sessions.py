@@ -1,16 +1,15 @@
-"""Starting, stopping and forgetting work: /cancel, /new, /continue, /shell, /steer and /queue."""
+"""Starting, stopping and forgetting work: /cancel, /new, /shell, /steer and /queue."""
 
 from functools import partial
 
-from actors.chat import conversations, dispatch, line, replies, routing, runs, window
+from actors.chat import conversations, dispatch, replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.choices import FOLLOW_UP, Here
 from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
 from actors.chat.options import Context, options_for
 from messages.base import Frozen, Place, short_id
 from messages.incoming import Said, Tapped
-from messages.latest import FindLatest, LatestFound
-from messages.runs import Cancel, Prompt, Release, SessionRef
+from messages.runs import Cancel, Prompt
 from messages.screen import Amend
 
 DOUBLE_SEND_SECONDS = 1.0
@@ -70,36 +69,6 @@ def new(chat: Chat, said: Said, _arguments: str) -> str:
         "you in this chat" if is_personal else "this topic" if said.place.thread_id else "this chat"
     )
     return f"🧹 {'cancelled run and ' * bool(stopped)}cleared stored sessions for {scope}."
-
-
-def continue_latest(chat: Chat, said: Said, arguments: str) -> None:
-    prompt = routing.compose(chat, said.but(text=arguments, replied=None))
-    # A run that has only just begun may have left no trace on disk yet.
-    for busy in (run.prompt.session for run in chat.runs.values()):
-        if (busy.engine, busy.folder) == (prompt.options.engine, prompt.options.folder):
-            window.add(chat, said, prompt.but(session=busy))
-            return
-    line.hold(chat, said)
-    chat.post(FindLatest(id=said.id, said=said, prompt=prompt))
-
-
-def latest_found(chat: Chat, found: LatestFound) -> None:
-    said, prompt = found.asked.said, found.asked.prompt
-    session = SessionRef(
-        engine=prompt.options.engine,
-        folder=prompt.options.folder,
-        id=found.session_id,
-        origin=said.id,
-        start="plain" if found.session_id else "latest",
-    )
-    # An idle process has not seen what a terminal has added to its session.
-    for runner in [session.runner] if session.id else chat.open_sessions:
-        chat.post(Release(runner=runner))
-    line.release(chat, said)
-    try:
-        window.add(chat, said, prompt.but(session=session))
-    except RefusalError as refusal:
-        chat.reply(said, str(refusal))
 
 
 def shell(chat: Chat, said: Said, command: str) -> None:
@@ -169,13 +138,9 @@ FEATURE = Feature(
     commands=(
         Command("cancel", "stop the current run", cancel, drops_window=True),
         Command("new", "start a fresh session", new, drops_window=True),
-        Command(
-            "continue", "resume this folder's latest session", continue_latest, drops_window=True
-        ),
         Command("shell", "run a shell command", shell, needs_admin=always),
         Command("steer", "add to the current run", partial(follow_up, "steer"), _is_bare),
         Command("queue", "wait for the current run", partial(follow_up, "queue"), _is_bare),
     ),
     taps=(Tap("cancel", cancel_by_button), Tap("run", take_offer)),
-    listeners={LatestFound: latest_found},
 )

@@ -1,5 +1,6 @@
 """/auth: signs an engine in from the phone, by a link and a one-time code."""
 
+from actors.chat import runs
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, Feature, RefusalError, always
 from messages.content import Piece, code, lines, link, paragraphs, text
@@ -51,9 +52,8 @@ def _ended(chat: Chat, news: SignInEnded) -> None:
         _tell(chat, news.work, f"❌ {title} was not signed in: {news.error}")
         return
     _tell(chat, news.work, f"✅ {title} is signed in.")
-    for session in chat.sessions.values():  # an open one still has the old account
-        if session.engine == news.work.engine and session.runner in chat.open_sessions:
-            chat.post(Release(runner=session.runner))
+    for session in runs.open_sessions_of(chat, news.work.engine):  # they have the old account
+        chat.post(Release(runner=session.runner))
 
 
 def _tell(chat: Chat, work: SignIn, body: Piece) -> None:

@@ -12,6 +12,7 @@ from messages.runs import (
     Prompt,
     SessionClosed,
     SessionOpened,
+    SessionRef,
     TextAwaited,
     TurnBegan,
     TurnFinished,

@@ -27,6 +27,7 @@ class Fence:
         names = "|".join(re.escape(str(each)) for path in own for each in _both_ends(path))
         # What follows a dot or a tilde is a backup, or the file that an edit is written to first.
         self._own = re.compile(rf"(?:{names})(?:[/.~]|\Z)", re.IGNORECASE)
+        self._top = os.path.join(self.root, "")
 
     def resolve(self, relative: str | PurePosixPath) -> Path:
         """Where a path really leads. It need not exist. Raises PathRefusedError."""
@@ -49,7 +50,7 @@ class Fence:
             return "path has unprintable characters"
         if glob := denied_by(name, self._globs):
             return f"path denied by rule: `{glob}`"
-        if self._own.match(os.path.join(self.root, name)):
+        if self._own.match(self._top + name):
             return "path denied: it is the bridge's own config or state"
         return None
 
@@ -64,9 +65,11 @@ class Fence:
         return path.relative_to(self.root).as_posix()
 
 
-def denied_by(path: str, globs: Iterable[str]) -> str | None:
+def denied_by(path: str, globs: tuple[str, ...]) -> str | None:
     """The first glob that matches the path or a folder above it, at any depth and in any case."""
-    return next((glob for glob in globs if _pattern(glob).search(path)), None)
+    if not _pattern(globs).search(bounded := f"/{path}/"):  # the usual case, in one search
+        return None
+    return next((glob for glob in globs if _pattern((glob,)).search(bounded)), None)
 
 
 def printable(name: str) -> str:
@@ -82,12 +85,15 @@ def _both_ends(path: Path) -> tuple[Path, Path]:
 
 
 @cache
-def _pattern(glob: str) -> re.Pattern[str]:
+def _pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(f"/(?:{'|'.join(map(_translated, globs))})/", re.IGNORECASE | re.DOTALL)
+
+
+def _translated(glob: str) -> str:
     pieces = re.split(r"(\*\*/|/\*\*$|\*\*|\*|\?|\[[^\]]+\])", glob.removeprefix("**/").strip("/"))
-    body = "".join(
+    return "".join(
         fnmatch.translate(piece)[:-2]  # without its anchor
         if index % 2 and piece[0] == "["
         else WILDCARDS.get(piece, re.escape(piece))
         for index, piece in enumerate(pieces)
     )
-    return re.compile(rf"(?:^|/){body}(?:/|\Z)", re.IGNORECASE | re.DOTALL)

@@ -81,7 +81,8 @@ class Delivery:
 
     def _consider(self, path: Path) -> None:
         members = self._members(path)
-        stamps = {file: stamp(file) for file in (members.files if members else [path])}
+        files = [path / name for name in sorted(members.files)] if members else [path]
+        stamps = {file: stamp(file) for file in files}
         parcel = self._parcels / short_id(*stamps.values(), str(path))
         changed_at = max(map(self._changed_at, {path, *stamps}))
         began_at, others = self._work.began_at, self._work.others_began_at

@@ -3,13 +3,14 @@
 import os
 import shutil
 import time
-import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
-from actors.guards.paths import Fence
+from actors.guards.paths import Fence, printable
 from actors.guards.privacy import drafted
 from config.paths import Paths
 from messages.files import MAX_SEND, file_size, too_large
@@ -28,46 +29,50 @@ class Members:
     """The files of a folder that may be sent."""
 
     folder: Path
-    files: list[Path] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # paths within the folder
     size: int = 0
     left_out: int = 0
 
     def gather(self, fence: Fence) -> Iterator[None]:
         """Yields after each file. Links are never followed."""
-        waiting = [self.folder]
+        top = f"{fence.name_of(self.folder)}/".removeprefix("./")
+        waiting = [""]
         while waiting:
-            prefix = fence.name_of(folder := waiting.pop())
-            with os.scandir(folder) as entries:
+            with os.scandir(self.folder / (inner := waiting.pop())) as entries:
                 for entry in entries:
-                    name = os.path.normpath(f"{prefix}/{entry.name}")
-                    if entry.is_symlink() or fence.refusal(name) or not os.access(entry, os.R_OK):
+                    name = inner + entry.name
+                    if entry.is_symlink() or fence.refusal(top + name) or not _is_readable(entry):
                         self.left_out += 1
                     elif entry.is_dir():
-                        waiting.append(Path(entry))
+                        waiting.append(f"{name}/")
                     elif entry.is_file():
-                        self._add(entry)
+                        with suppress(FileNotFoundError):
+                            self._add(name, entry.stat().st_size)
                         yield
-        self.files.sort(key=str)
 
-    def _add(self, entry: os.DirEntry[str]) -> None:
-        self.files.append(Path(entry))
-        self.size += entry.stat().st_size
+    def _add(self, name: str, size: int) -> None:
+        self.files.append(name)
+        self.size += size
         if self.size > MAX_UNZIPPED or len(self.files) > MAX_MEMBERS:
             limits = f"{file_size(MAX_UNZIPPED)} or {MAX_MEMBERS} files"
             raise UnsendableError(f"too large: it holds more than {limits}")
 
-    def zip_to(self, parcel: Path) -> None:
+    def zip_to(self, parcel: Path) -> int:
+        """Gives the number of files in it."""
         if not self.files:
             raise UnsendableError("it holds no file that may be sent")
-        with (
-            drafted(parcel) as draft,
-            zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
-        ):
-            for file in self.files:
-                archive.write(file, file.relative_to(self.folder.parent), compresslevel=1)
-                _require_fit(draft)
-            archive.close()
-            _require_fit(draft)
+        _keep_freed_memory()
+        folder, top = str(self.folder), printable(self.folder.name)
+        with drafted(parcel) as draft, draft.open("wb") as written:
+            with ZipFile(
+                written, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+            ) as zipped:
+                for name in sorted(self.files):
+                    with suppress(FileNotFoundError):  # an agent may be at work in the folder
+                        zipped.write(f"{folder}/{name}", f"{top}/{name}")
+                    _require_fit(written)
+            _require_fit(written)
+        return len(zipped.infolist())
 
     @property
     def note(self) -> str:
@@ -101,6 +106,18 @@ def reason(error: Exception) -> str:
     return (isinstance(error, OSError) and error.strerror) or str(error)
 
 
-def _require_fit(archive: Path) -> None:
-    if archive.stat().st_size > MAX_SEND:
+def _keep_freed_memory() -> None:
+    """Until glibc has seen a large block freed, it hands each file's compressor back to the kernel.
+
+    Fetching those pages again for the next file takes longer than all else that is done with it.
+    """
+    bytearray(4 << 20)
+
+
+def _is_readable(entry: os.DirEntry[str]) -> bool:
+    return os.access(entry, os.R_OK | (os.X_OK if entry.is_dir() else 0))
+
+
+def _require_fit(archive: BinaryIO) -> None:
+    if archive.tell() > MAX_SEND:
         raise UnsendableError(f"too large: its zip is over the limit of {file_size(MAX_SEND)}")

@@ -44,9 +44,9 @@ def _zipped(work: SendPath, members: Members, fence: Fence, parcel: Path) -> Ite
     if any(members.size > QUICK_BYTES or len(members.files) > QUICK_MEMBERS for _ in walk):
         yield _progress(work, "Zipping")
         list(walk)
-    members.zip_to(parcel)
+    count = members.zip_to(parcel)
     name = f"{printable(members.folder.name)}.zip"
-    caption = f"{counted(len(members.files), 'file')}{members.note}"
+    caption = f"{counted(count, 'file')}{members.note}"
     yield _sending(work, Attachment(name=name, path=parcel, caption=caption), parcel)
 
 

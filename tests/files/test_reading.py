@@ -111,3 +111,21 @@ def test_browsing_needs_a_project_and_an_allowed_user_but_not_file_transfer(chat
     assert "📁" in chat_with().answer("/browse")
     assert "No project directory" in chat_with({"default_project": None}).answer("/browse")
     assert "not allowed" in chat_with(files(allowed_user_ids=[2])).answer("/browse")
+
+
+def test_a_zip_passes_over_a_file_that_is_deleted_meanwhile(chat, monkeypatch):
+    write(chat.project, {"src/deep/long": "long\n" * 1000, "src/gone": "x"})
+    zip_to = parcels.Members.zip_to
+
+    def overtaken(*arguments):
+        (chat.project / "src/gone").unlink()
+        return zip_to(*arguments)
+
+    monkeypatch.setattr(parcels.Members, "zip_to", overtaken)
+    chat.say("/file get src")
+    chat.work()
+    file = chat.shown("file:").file
+    with zipfile.ZipFile(file.path) as archive:
+        sizes = {name: len(archive.read(name)) for name in archive.namelist()}
+    assert sizes == {"src/a.py": 60, "src/deep/long": 5000}
+    assert file.caption.startswith("2 files") and file.path.stat().st_size < 1000

@@ -80,7 +80,7 @@ def test_any_text_is_refused_or_stays_inside(name):
 
 @given(st.text("[]!-*?/\\az^", max_size=8))
 def test_any_glob_can_be_used(glob):
-    assert denied_by("a/z", [glob]) in (None, glob)
+    assert denied_by("a/z", (glob,)) in (None, glob)
 
 
 @pytest.mark.parametrize("name", ["environment", "a.pemx", ".gitignore", "untether.py", "my.env"])

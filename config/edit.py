@@ -2,15 +2,16 @@
 
 import os
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import tomlkit
 
-from config.file import ConfigError, parse, read_text, segments
+from config.file import ConfigError, find, parse, read_text
 from config.load import validate
+from config.spellings import modern, spelt
 
 
 @contextmanager
@@ -27,30 +28,47 @@ def editing(path: Path) -> Iterator[tomlkit.TOMLDocument]:
     save(path, changed)
 
 
-def set_value(document: Any, key: str, value: object) -> None:
-    set_path(document, segments(key), value)
+def set_value(document: tomlkit.TOMLDocument, path: list[str], value: object) -> str:
+    """Returns the key as it was set: in another spelling, if the file has one that would win."""
+    if path[0] == "projects" and path[1:]:
+        path = ["projects", spelt(path[1], find(document, ["projects"]) or {}), *path[2:]]
+    if find(document, modern(path)) is not None:
+        path = modern(path)
+    _put(document, path, value, inline=not _takes_headers(document, path))
+    return ".".join(path)
 
 
-def set_path(document: Any, path: list[str], value: object) -> None:
+def unset_value(document: tomlkit.TOMLDocument, path: list[str]) -> None:
+    """Also removes the tables that this empties. The key must exist."""
     *tables, name = path
-    for depth, table in enumerate(tables, 1):
-        if table not in document:
-            document[table] = tomlkit.table(is_super_table=depth < len(tables))
-        document = document[table]
-        if not isinstance(document, dict):
-            raise ConfigError(f"{'.'.join(tables[:depth])} is a value, so it cannot hold {name}")
-    document[name] = value
+    holder = find(document, tables)
+    del holder[int(name) if isinstance(holder, list) else name]
+    if tables and not holder and find(document, tables) is not None:
+        unset_value(document, tables)
 
 
-def unset_value(document: Any, key: str) -> None:
-    """Also removes the tables that this empties. Raises KeyError if there is no such key."""
-    name, *rest = segments(key)
-    if not isinstance(document, dict):
-        raise KeyError(key)
-    if rest:
-        unset_value(document[name], ".".join(rest))
-    if not rest or not document[name]:
-        del document[name]
+def _put(document: tomlkit.TOMLDocument, path: list[str], value: object, *, inline: bool) -> None:
+    *tables, name = path
+    holder = find(document, tables)
+    if holder is None:
+        table = tomlkit.inline_table() if inline else tomlkit.table()
+        table[name] = value
+        _put(document, tables, table, inline=inline)
+    elif isinstance(holder, dict):
+        holder[name] = value
+    else:
+        kind = "a list" if isinstance(holder, list) else "a value"
+        raise ConfigError(f"{'.'.join(tables)} is {kind}, so it cannot hold {name}")
+
+
+def _takes_headers(document: tomlkit.TOMLDocument, path: list[str]) -> bool:
+    """A new [table] cannot stand in an inline one, and after dotted keys it swallows the next."""
+    trial = tomlkit.parse(tomlkit.dumps(document))
+    try:
+        _put(trial, path, 0, inline=False)
+        return tomllib.loads(tomlkit.dumps(trial)) == trial.unwrap()
+    except ValueError:
+        return False
 
 
 def save(path: Path, text: str) -> None:

@@ -2,14 +2,17 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 Document = dict[str, Any]
 
 CURLY_QUOTES = "“”‘’„«»"
-SECRET_KEY = re.compile(r"(?i)(token|secret|password|passwd|api[_-]?key|authorization|cookie)$")
+SECRET_KEY = re.compile(
+    r"(?i)(token|secret|passw(or)?d|(api|access|private|secret)_?key|authorization|cookie"
+    r"|-key|-auth)$"  # as the names of headers end
+)
 
 
 class ConfigError(Exception):
@@ -53,14 +56,26 @@ def segments(key: str) -> list[str]:
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Every value under its dotted key. Tables in a list are numbered."""
+    """Every value under its dotted key."""
     for key, value in table.items():
-        if isinstance(value, list | tuple) and value and isinstance(value[0], Mapping):
-            value = dict(enumerate(value))
-        if isinstance(value, Mapping):
-            yield from flatten(value, f"{prefix}{key}.")
+        if (inner := _as_table(value)) is not None:
+            yield from flatten(inner, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def find(value: Any, path: Iterable[str]) -> Any:
+    """What stands under a key as `flatten` spells it. None if nothing does: TOML has no null."""
+    for name in path:
+        value = (_as_table(value) or {}).get(name)
+    return value
+
+
+def _as_table(value: object) -> Mapping[str, Any] | None:
+    """Tables in a list are numbered."""
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Mapping):
+        return {str(number): table for number, table in enumerate(value)}
+    return value if isinstance(value, Mapping) else None
 
 
 def _explain(error: tomllib.TOMLDecodeError, text: str) -> str:
@@ -72,8 +87,12 @@ def _explain(error: tomllib.TOMLDecodeError, text: str) -> str:
         return f'line {number} has curly quotes; retype them as straight ones (")'
     if "\xa0" in line:
         return f"line {number} has a no-break space; retype it as an ordinary space"
+    if line.lstrip().startswith("```"):
+        return f"line {number} is a code fence from a web page or a chat; delete it"
     if "Cannot overwrite" in str(error) or "twice" in str(error):
         return f"line {number} repeats a key or a table; keep only one of the two"
     if "Unescaped" in str(error):
         return f"line {number} has a backslash in double quotes; use 'single quotes'"
+    if "Invalid value" in str(error):
+        return f"line {number} has no valid value; text needs quotes, and true or false no capitals"
     return f"not valid TOML: {error}; correct that line"

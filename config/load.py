@@ -5,38 +5,17 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
+from config import spellings
 from config.engines import BUILT_IN, EngineSettings, load_engine
-from config.file import SECRET_KEY, ConfigError, Document, flatten, parse_value, read
-from config.settings import Config, Project, Settings
+from config.file import SECRET_KEY, ConfigError, Document, flatten, read
+from config.settings import Config, Project, Settings, by_chat
 from config.table import checked
 from config.triggers import load_triggers
 
-ENV_PREFIX = "UNTETHER__"
 RESERVED_NAMES = frozenset(
     {"cancel", "continue", "file", "new", "agent", "model", "reasoning", "trigger", "topic", "ctx"}
 )
-# These tune Untether's internals. A file that has them loads.
-INERT_KEYS = (
-    "watchdog.detect_unanswerable_control_requests",
-    "watchdog.detect_catalog_staleness",
-    "watchdog.notify_catalog_refresh",
-    "watchdog.catalog_refresh_min_interval_s",
-    "watchdog.hold_for_async_hooks",
-    "auto_continue.resend_empty_resume",
-    "auto_continue.empty_resume_fresh",
-    "auto_continue.quarantine_on_forced_teardown",
-    "auto_continue.serialize_session_owner",
-    "auto_continue.session_handoff_timeout_s",
-    "auto_continue.session_handoff_bg_timeout_s",
-    "loop.own_schedule",
-    "loop.min_interval_seconds",
-    "loop.redundancy_check_interval",
-    "transports.telegram.files.outbox_stale_policy",
-    "engines.amp.stream_json_input",
-)
-OLD_TOPIC_MODES = {"multi_project_chat": "main", "per_project_chat": "projects"}
 
 
 def load(path: Path, *, optional: bool = False) -> Config:
@@ -58,12 +37,20 @@ def load_runnable(path: Path, engine: str | None) -> Config:
 
 
 def validate(document: Document, path: Path, environ: Mapping[str, str] | None = None) -> Config:
+    variables: dict[str, str] = {}
+
+    def with_source(problem: object) -> str:
+        key = str(problem).partition(":")[0].lower()
+        return f"{variables.get(key, path)}: {problem}"
+
     try:
-        _modernise(document)
-        _override(document, environ or {})
-        return _assemble(document, path)
+        spellings.modernise(document)
+        variables |= spellings.override(document, environ or {})
+        config = _assemble(document, path.parent)
     except ConfigError as error:
-        raise ConfigError(f"{path}: {error}") from None
+        raise ConfigError(with_source(error)) from None
+    problems = {key: with_source(problem) for key, problem in config.problems.items()}
+    return config.model_copy(update={"problems": problems})
 
 
 def require_runnable(config: Config, path: Path) -> None:
@@ -83,9 +70,11 @@ def require_runnable(config: Config, path: Path) -> None:
         raise ConfigError(problem)
 
 
-def _assemble(document: Document, path: Path) -> Config:
-    inert = tuple(key for key in INERT_KEYS if _pop(document, key) is not None)
-    given = {name: _table(document, name) for name in ("engines", "projects", "triggers")}
+def _assemble(document: Document, folder: Path) -> Config:
+    inert = spellings.take_inert(document)
+    given = {
+        name: spellings.table_at(document, name) for name in ("engines", "projects", "triggers")
+    }
     settings = checked(Settings, {k: v for k, v in document.items() if k not in given})
     problems: dict[str, str] = {}
 
@@ -94,7 +83,7 @@ def _assemble(document: Document, path: Path) -> Config:
         try:
             yield
         except ConfigError as error:
-            problems[key] = f"{path}: {error}"
+            problems[key] = str(error)
 
     engines: dict[str, EngineSettings] = {}
     for name, table in given["engines"].items():
@@ -104,22 +93,31 @@ def _assemble(document: Document, path: Path) -> Config:
     projects: dict[str, Project] = {}
     for alias, table in given["projects"].items():
         with left_out_if_bad(f"projects.{alias.lower()}"):
-            project = _anchored(checked(Project, table, f"projects.{alias}"), path.parent)
+            project = _anchored(checked(Project, table, f"projects.{alias}"), folder)
             if clash := _clash(alias.lower(), project, projects, names, settings):
                 raise ConfigError(f"projects.{alias}: {clash}")
             projects[alias.lower()] = project
     default_project = (settings.default_project or "").lower() or None
     if default_project and default_project not in map(str.lower, given["projects"]):
-        problems["default_project"] = f"{path}: default_project: no project `{default_project}`"
+        problems["default_project"] = f"default_project: no project `{default_project}`"
         default_project = None
     if settings.default_engine not in ("", None, *BUILT_IN, *given["engines"]):
         known = ", ".join(sorted(names))
-        problems["default_engine"] = f"{path}: default_engine: unknown engine; use one of {known}"
+        problem = f"unknown engine `{settings.default_engine}`; use one of {known}"
+        problems["default_engine"] = f"default_engine: {problem}"
     triggers, bad_triggers = load_triggers(given["triggers"], names, projects)
-    problems |= {key: f"{path}: {problem}" for key, problem in bad_triggers.items()}
-    found = {"engines": engines, "projects": projects, "triggers": triggers}
-    found |= {"default_project": default_project, "problems": problems, "inert_keys": inert}
-    return Config.model_validate(dict(settings) | found | {"secret_values": _secrets(document)})
+    problems |= bad_triggers
+    found = {
+        "engines": engines,
+        "projects": projects,
+        "default_project": default_project,
+        "triggers": triggers,
+        "problems": problems,
+        "inert_keys": inert,
+        "secret_values": _secrets(document),
+        "project_chats": by_chat(projects),
+    }
+    return Config.model_validate(dict(settings) | found)
 
 
 def _secrets(document: Document) -> list[str]:
@@ -147,41 +145,3 @@ def _clash(
     if project.chat_id and project.chat_id in taken:
         return "its chat_id is the main chat's or another project's; give it a chat of its own"
     return None
-
-
-def _modernise(document: Document) -> None:
-    """Accept older spellings in memory. Starting never rewrites the file."""
-    telegram = _table(document, "transports.telegram")
-    for key in ("bot_token", "chat_id", "allow_any_user"):
-        if key in document:
-            telegram.setdefault(key, document.pop(key))
-    if (mode := _pop(telegram, "topics.mode")) is not None:
-        telegram["topics"].setdefault("scope", OLD_TOPIC_MODES.get(str(mode), mode))
-    for name in BUILT_IN.keys() & document.keys():
-        merged = _table(document, name) | _table(document, f"engines.{name}")
-        document["engines"][name] = merged
-        del document[name]
-
-
-def _override(document: Document, environ: Mapping[str, str]) -> None:
-    for name, text in environ.items():
-        if name.upper().startswith(ENV_PREFIX):
-            *tables, key = name[len(ENV_PREFIX) :].lower().split("__")
-            # Pydantic reads numbers and switches from text, and a numeric secret stays text.
-            value = parse_value(text) if text.lstrip().startswith(("[", "{")) else text
-            (_table(document, ".".join(tables)) if tables else document)[key] = value
-
-
-def _table(document: Document, key: str) -> Document:
-    for name in key.split("."):
-        document = document.setdefault(name, {})
-        if not isinstance(document, dict):
-            raise ConfigError(f"{key}: must be a table, written as [{key}]")
-    return document
-
-
-def _pop(document: Any, key: str) -> object:
-    name, _, rest = key.partition(".")
-    if not isinstance(document, dict):
-        return None
-    return _pop(document.get(name), rest) if rest else document.pop(name, None)

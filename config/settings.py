@@ -38,6 +38,10 @@ class Project(Table):
     """A chat whose messages go to this project."""
 
 
+def by_chat(projects: Mapping[str, Project]) -> dict[int, str]:
+    return {project.chat_id: alias for alias, project in projects.items() if project.chat_id}
+
+
 class Plugins(Table):
     """Any other key is the table of the plugin with that id."""
 
@@ -88,6 +92,7 @@ class Config(Settings):
     problems: dict[str, str] = {}  # by the dotted key of each table that was left out
     inert_keys: tuple[str, ...] = ()
     secret_values: tuple[str, ...] = ()
+    project_chats: dict[int, str] = {}  # the alias of each project that has a chat
     moved_chats: dict[int, int] = {}
 
     def engine(self, name: str) -> Engine:
@@ -114,13 +119,17 @@ class Config(Settings):
         return f"{engine.title} is not installed (no `{engine.program}` on PATH); {fix}"
 
     def project_of(self, chat_id: int) -> str | None:
-        return next((alias for alias, p in self.projects.items() if p.chat_id == chat_id), None)
+        return self.project_chats.get(chat_id)
+
+    def serves(self, chat_id: int) -> bool:
+        is_named = chat_id in (self.telegram.chat_id, *self.telegram.allowed_user_ids)
+        return is_named or chat_id in self.project_chats
 
     @property
     def topic_chats(self) -> list[int]:
         """The chats in the scope of `topics`."""
         topics, main = self.telegram.topics, [self.telegram.chat_id or 0]
-        own = [project.chat_id for project in self.projects.values() if project.chat_id]
+        own = list(self.project_chats)
         scopes = {"main": main, "projects": own, "all": [*main, *own], "auto": own or main}
         return [chat_id for chat_id in scopes[topics.scope] if chat_id and topics.enabled]
 
@@ -136,7 +145,11 @@ class Config(Settings):
                 update={"chat_id": moves.get(table.chat_id or 0, table.chat_id)}
             )
 
-        transports = self.transports.model_copy(update={"telegram": moved(self.telegram)})
         projects = {alias: moved(project) for alias, project in self.projects.items()}
-        changes = {"transports": transports, "projects": projects, "moved_chats": dict(moves)}
+        changes = {
+            "transports": self.transports.model_copy(update={"telegram": moved(self.telegram)}),
+            "projects": projects,
+            "project_chats": by_chat(projects),
+            "moved_chats": dict(moves),
+        }
         return self.model_copy(update=changes)

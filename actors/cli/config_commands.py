@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -30,18 +30,14 @@ def list_all(given: Given = None) -> None:
     """Print every key and its value, with secrets masked."""
     with _existing(given) as chosen:
         for key, value in sorted(file.flatten(file.read(chosen))):
-            print(f"{key} = {_literal('********' if file.SECRET_KEY.search(key) else value)}")
+            print(_masked(key, value))
 
 
 @app.command()
 def get(key: str, given: Given = None) -> None:
     """Print one value."""
     with _existing(given) as chosen:
-        value: Any = file.read(chosen)
-        for name in file.segments(key):
-            if not isinstance(value, dict) or name not in value:
-                _fail(f"{key} is not set", ABSENT)
-            value = value[name]
+        value = _required(file.read(chosen), key)
         if isinstance(value, dict):
             raise ConfigError(f"{key} is a table; name one of its keys, or use `config list`")
         print(_literal(value))
@@ -54,8 +50,8 @@ def set_one(key: str, value: str, given: Given = None) -> None:
 
     parsed = file.parse_value(value)
     with _invalid_exits(), edit.editing(_chosen(given)) as document:
-        edit.set_value(document, key, parsed)
-    print(f"updated {key} = {_literal('********' if file.SECRET_KEY.search(key) else parsed)}")
+        key = edit.set_value(document, file.segments(key), parsed)
+    print(f"updated {_masked(key, parsed)}")
 
 
 @app.command()
@@ -64,10 +60,8 @@ def unset(key: str, given: Given = None) -> None:
     from config import edit
 
     with _existing(given) as chosen, edit.editing(chosen) as document:
-        try:
-            edit.unset_value(document, key)
-        except KeyError:
-            _fail(f"{key} is not set", ABSENT)
+        _required(document, key)
+        edit.unset_value(document, file.segments(key))
     print(f"removed {key}")
 
 
@@ -91,9 +85,19 @@ def _invalid_exits() -> Iterator[None]:
         _fail(str(error), INVALID)
 
 
-def _fail(words: str, code: int) -> None:
+def _required(document: file.Document, key: str) -> object:
+    if (value := file.find(document, file.segments(key))) is None:
+        _fail(f"{key} is not set", ABSENT)
+    return value
+
+
+def _fail(words: str, code: int) -> NoReturn:
     print(f"error: {words}", file=sys.stderr)
     raise typer.Exit(code)
+
+
+def _masked(key: str, value: object) -> str:
+    return f"{key} = {_literal('********' if file.SECRET_KEY.search(key) else value)}"
 
 
 def _literal(value: object) -> str:

@@ -68,6 +68,5 @@ def print_chat_id(token: str | None, project: str | None) -> None:
         print(f"# sent by user {message.from_user.id}")
     if project:
         with edit.editing(path) as document:
-            alias = next(key for key in document["projects"] if key.lower() == project.lower())
-            edit.set_path(document, ["projects", alias, "chat_id"], message.chat.id)
-        print(f"saved to project {alias}")
+            edit.set_value(document, ["projects", project, "chat_id"], message.chat.id)
+        print(f"saved to project {project}")

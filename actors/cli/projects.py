@@ -29,12 +29,11 @@ def register(alias: str | None, *, as_default: bool) -> None:
         "worktree_base": base,
     }
     with edit.editing(path) as document:
-        spelt = next((key for key in document.get("projects", ()) if key.lower() == alias), alias)
         for key, value in values.items():
             if value:
-                edit.set_path(document, ["projects", spelt, key], value)
+                edit.set_value(document, ["projects", alias, key], value)
         if as_default:
-            edit.set_value(document, "default_project", alias)
+            edit.set_value(document, ["default_project"], alias)
     print(f"saved project {alias} ({root}) to {path}")
 
 

@@ -62,9 +62,9 @@ def _set_up(path: Path) -> None:
     engine = _ask_engine(config)
     with edit.editing(path) as document:
         if engine:
-            edit.set_value(document, "default_engine", engine)
+            edit.set_value(document, ["default_engine"], engine)
         for key, value in values.items():
-            edit.set_value(document, f"transports.telegram.{key}", value)
+            edit.set_value(document, ["transports", "telegram", *key.split(".")], value)
     print(f"Saved {path}. Register a repository by running `untether init` in it.")
 
 

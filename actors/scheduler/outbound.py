@@ -12,7 +12,8 @@ import httpx
 from actors.guards.addresses import AddressRefusedError, guarded_client
 from actors.scheduler.failure import FailedError
 from config.templates import render
-from config.triggers import CONTROL_CHARACTERS, Fetch, Webhook
+from config.triggers import Fetch, Webhook
+from config.triggers.values import CONTROL_CHARACTERS
 
 FORWARD_SECONDS = 15
 RETRY_DELAYS = (2, 4)

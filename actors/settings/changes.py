@@ -38,8 +38,8 @@ class Change:
         config, main = self.config, self.config.telegram.chat_id or 0
         if not any(key.startswith(TELEGRAM) for key in (*self.applied, *self.pending)):
             return [main]
-        own = (project.chat_id for project in config.projects.values() if project.chat_id)
-        return list(dict.fromkeys([*own, *config.telegram.allowed_user_ids])) or [main]
+        everyone = [*config.project_chats, *config.telegram.allowed_user_ids]
+        return list(dict.fromkeys(everyone)) or [main]
 
     @property
     def notice(self) -> Content:

@@ -87,6 +87,37 @@ def test_the_environment_beats_the_file_for_its_key_alone(loaded, monkeypatch):
     assert config.telegram.chat_id == 5
 
 
+def test_a_variable_overrides_a_table_however_the_file_spells_it(loaded, monkeypatch):
+    monkeypatch.setenv("UNTETHER__CLAUDE__MODEL", "b")
+    monkeypatch.setenv("UNTETHER__PROJECTS__WEB__CHAT_ID", "-7")
+    config = loaded("[claude]\nmodel = 'a'\n[projects.Web]\npath = 'web'")
+    assert (config.engines["claude"].model, config.project_of(-7)) == ("b", "web")
+
+
+def test_a_bad_variable_is_named_instead_of_the_file(loaded, monkeypatch):
+    monkeypatch.setenv("UNTETHER__CLAUDE__PERMISSION_MODE", "sure")
+    assert loaded("").engine_problem("claude").startswith("UNTETHER__CLAUDE__PERMISSION_MODE: ")
+    monkeypatch.setenv("UNTETHER__PROGRESS__MAX_ACTIONS", "many")
+    with pytest.raises(ConfigError, match=r"^UNTETHER__PROGRESS__MAX_ACTIONS: .* whole number"):
+        loaded("")
+
+
+def test_a_project_follows_its_chat_to_a_new_id(loaded):
+    moved = loaded("[projects.web]\npath = 'web'\nchat_id = -7").with_chats_moved({-7: -100})
+    assert (moved.project_of(-7), moved.project_of(-100)) == (None, "web")
+
+
+def test_a_trigger_names_its_engine_in_any_case(loaded):
+    text = "[[triggers.crons]]\nid = 'a'\nschedule = '@daily'\nprompt = 'x'\nengine = 'Claude'"
+    assert [cron.engine for cron in loaded(text).triggers.crons] == ["claude"]
+
+
+def test_the_credentials_in_headers_are_secrets(loaded):
+    headers = "{X-Auth-Key = 'one', X-Auth = 'two', Accept = 'text/csv'}"
+    text = f"[[triggers.webhooks]]\nauth = 'none'\nforward_headers = {headers}"
+    assert loaded(text).secrets() == {"one", "two"}
+
+
 def test_keys_without_effect_load_and_are_listed(loaded):
     assert loaded("[loop]\nown_schedule = false").inert_keys == ("loop.own_schedule",)
 
@@ -98,6 +129,9 @@ def test_keys_without_effect_load_and_are_listed(loaded):
         ("[transports.telegram]\nallowed_user_ids = 5", "square brackets"),
         ("watch_config = 'maybe'", "true or false"),
         ("watch_config = true\nwatch_config = false", "line 2 repeats a key"),
+        ("```toml\nwatch_config = true\n```", "line 1 is a code fence"),
+        ("default_engine = claude", "line 1 .* text needs quotes"),
+        ("watch_config = True", "line 1 .* no capitals"),
         ('[projects.a]\npath = "C:\\work"', "single quotes"),
     ],
 )
@@ -110,5 +144,5 @@ def test_common_slips_are_named_with_their_fix(tmp_path, text, advice):
 def test_an_unknown_default_engine_is_not_saved(tmp_path):
     path = tmp_path / "untether.toml"
     with pytest.raises(ConfigError, match="unknown engine"), edit.editing(path) as document:
-        edit.set_value(document, "default_engine", "clade")
+        edit.set_value(document, ["default_engine"], "clade")
     assert not path.exists()

@@ -1,6 +1,6 @@
 import re
 
-from config.load import INERT_KEYS
+from config.spellings import INERT_KEYS
 from tests.support import reference
 
 

@@ -13,6 +13,7 @@ from config.settings import Config, Project, Settings, by_chat
 from config.table import checked
 from config.triggers import load_triggers
 
+READ_ONE_BY_ONE = ("engines", "projects", "triggers")  # so that a bad entry is only left out
 RESERVED_NAMES = frozenset(
     {"cancel", "continue", "file", "new", "agent", "model", "reasoning", "trigger", "topic", "ctx"}
 )
@@ -72,9 +73,7 @@ def require_runnable(config: Config, path: Path) -> None:
 
 def _assemble(document: Document, folder: Path) -> Config:
     inert = spellings.take_inert(document)
-    given = {
-        name: spellings.table_at(document, name) for name in ("engines", "projects", "triggers")
-    }
+    given = {name: spellings.table_at(document, name) for name in READ_ONE_BY_ONE}
     settings = checked(Settings, {k: v for k, v in document.items() if k not in given})
     problems: dict[str, str] = {}
 

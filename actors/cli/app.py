@@ -1,5 +1,8 @@
 """The command line. Each command imports what it needs when it runs, so that all start quickly."""
 
+import io
+import sys
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -9,6 +12,8 @@ from actors.cli.entry import start_bridge
 from actors.system.discovery import modules_of
 from config import __version__
 from config.file import ConfigError
+
+OPTIONS_WITH_VALUES = ("--transport", "--engine")
 
 app = typer.Typer(pretty_exceptions_enable=False, rich_markup_mode=None)
 for module in modules_of(cli, ending="_commands"):
@@ -52,17 +57,24 @@ def chat(
 
 
 def dispatch(arguments: list[str]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack some of what we print
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(_with_engine_option(arguments), prog_name="untether")
 
 
 def _with_engine_option(arguments: list[str]) -> list[str]:
     """Engines come from the config, so `untether ENGINE` cannot be a declared command."""
-    if not arguments or arguments[0].startswith("-"):
-        return arguments
-    if arguments[0] in typer.main.get_group(app).commands:
-        return arguments
+    for position, (before, word) in enumerate(pairwise(["", *arguments])):
+        if not word.startswith("-") and before not in OPTIONS_WITH_VALUES:
+            option = ["--engine"] if _is_engine(word) else []
+            return [*arguments[:position], *option, *arguments[position:]]
+    return arguments
+
+
+def _is_engine(word: str) -> bool:
+    if word in typer.main.get_group(app).commands:
+        return False
     from config.load import load
     from config.paths import config_path
 
-    names = [agent.name for agent in load(config_path(), optional=True).agents]
-    return ["--engine", *arguments] if arguments[0] in names else arguments
+    return any(agent.name == word for agent in load(config_path(), optional=True).agents)

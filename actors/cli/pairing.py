@@ -6,16 +6,22 @@ from typing import TypeVar
 
 import typer
 from telegram import Bot, Message, Update
+from telegram.constants import PollingLimit
 from telegram.error import Conflict, InvalidToken, TelegramError
 
 from actors.guards.redaction import redact
+from actors.inbox.actor import UPDATE_KINDS
+from actors.system import launcher
 from actors.system.bot import BAD_TOKEN, make_bot
 from config import edit
 from config.file import ConfigError
 from config.load import load
-from config.paths import config_path
+from config.paths import Paths, config_path
+from config.settings import Config
 from config.table import checked
 from config.telegram import Telegram
+
+PEEK_SECONDS = 1.0
 
 T = TypeVar("T")
 
@@ -41,17 +47,54 @@ def with_token(settings: Telegram, token: str) -> Telegram:
     return checked(Telegram, dict(settings) | {"bot_token": token})
 
 
-async def next_message(bot: Bot) -> Message:
+def next_message(config: Config, settings: Telegram) -> Message:
     """The first one sent from now on: an older one may be a stranger's."""
-    waiting = await bot.get_updates(offset=-1)
+    if settings.bot_token != config.telegram.bot_token:
+        return call(settings, _take_next)
+
+    async def sparing_the_bridges(bot: Bot) -> Message:
+        waiting = await bot.get_updates()
+        if any(_is_for_the_bridge(update, config) for update in waiting):
+            return await _peek_at_next(bot, waiting[-1].update_id)
+        return await _take_next(bot)
+
+    # A running bridge and we would take each other's messages.
+    with launcher.locked(Paths.beside(config_path()), settings.bot_token):
+        return call(settings, sparing_the_bridges)
+
+
+async def _take_next(bot: Bot) -> Message:
+    waiting = await bot.get_updates(offset=-1, allowed_updates=UPDATE_KINDS)
     offset = waiting[-1].update_id + 1 if waiting else None
-    print(f"Send any message to @{bot.username} (https://t.me/{bot.username}) now…", flush=True)
+    _invite(bot)
     while True:
-        for update in await bot.get_updates(offset, timeout=25, allowed_updates=[Update.MESSAGE]):
+        for update in await bot.get_updates(offset, timeout=25):
             offset = update.update_id + 1
             if update.message and update.message.from_user:
                 await bot.get_updates(offset)  # or the bridge would take it for a prompt
                 return update.message
+
+
+async def _peek_at_next(bot: Bot, newest: int) -> Message:
+    """With no offset, since that would have Telegram delete all that waits before it."""
+    _invite(bot)
+    while True:
+        updates = await bot.get_updates()
+        for update in updates:
+            if update.update_id > newest and update.message and update.message.from_user:
+                return update.message
+        if len(updates) >= PollingLimit.MAX_LIMIT:
+            raise ConfigError("too many messages wait for the bridge; run `untether` first")
+        await asyncio.sleep(PEEK_SECONDS)
+
+
+def _is_for_the_bridge(update: Update, config: Config) -> bool:
+    user, chat = update.effective_user, update.effective_chat
+    return bool(user and chat and config.telegram.allows(user.id) and config.serves(chat.id))
+
+
+def _invite(bot: Bot) -> None:
+    print(f"Send any message to @{bot.username} (https://t.me/{bot.username}) now…", flush=True)
 
 
 def print_chat_id(token: str | None, project: str | None) -> None:
@@ -62,7 +105,7 @@ def print_chat_id(token: str | None, project: str | None) -> None:
             f"unknown project `{project}`; register it with `untether init {project}`"
         )
     token = token or config.telegram.bot_token or typer.prompt("Bot token", hide_input=True)
-    message = call(with_token(config.telegram, token), next_message)
+    message = next_message(config, with_token(config.telegram, token))
     print(f"chat_id = {message.chat.id}")
     if message.from_user and message.from_user.id != message.chat.id:
         print(f"# sent by user {message.from_user.id}")

@@ -1,5 +1,6 @@
 """`untether init`."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -12,21 +13,19 @@ from config.paths import config_path
 
 
 def register(alias: str | None, *, as_default: bool) -> None:
-    path, root = config_path(), _main_checkout()
+    path, root = config_path(), _main_checkout(Path.cwd())
     config = load(path, optional=True)
     alias = (typer.prompt("Project alias", root.name) if alias is None else alias).strip().lower()
     if not alias:
         raise ConfigError("the alias is empty; give one, as in `untether init myapp`")
-    if alias in config.projects and not typer.confirm(f"Overwrite project {alias}?"):
+    is_taken = alias in config.projects or f"projects.{alias}" in config.problems
+    if is_taken and not typer.confirm(f"Overwrite project {alias}?"):
         raise ConfigError(f"project {alias} was left as it was")
-    base = _git("symbolic-ref", "--short", "refs/remotes/origin/HEAD") or _git(
-        "branch", "--show-current"
-    )
     values = {
         "path": str(root),
         "worktrees_dir": ".worktrees",
         "default_engine": config.default_engine,
-        "worktree_base": base,
+        "worktree_base": _base_branch(root),
     }
     with edit.editing(path) as document:
         for key, value in values.items():
@@ -37,11 +36,20 @@ def register(alias: str | None, *, as_default: bool) -> None:
     print(f"saved project {alias} ({root}) to {path}")
 
 
-def _main_checkout() -> Path:
-    first = _git("worktree", "list", "--porcelain", "-z").partition("\0")[0]
-    return Path(first.removeprefix("worktree ")) if first else Path.cwd()
+def _main_checkout(here: Path) -> Path:
+    """Git lists it first. For a submodule or a bare repository, it lists a git folder instead."""
+    listed = _git(here, "worktree", "list", "--porcelain", "-z").partition("\0")[0]
+    folders = (here / listed.removeprefix("worktree "), here)
+    tops = (_git(folder, "rev-parse", "--show-toplevel") for folder in folders)
+    return Path(next(filter(None, tops), here))
 
 
-def _git(*arguments: str) -> str:
-    done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
-    return "" if done.returncode else done.stdout.strip()
+def _base_branch(root: Path) -> str:
+    remote = _git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+    return remote or _git(root, "branch", "--show-current")
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    command = ["git", "-C", str(folder), *arguments]
+    done = subprocess.run(command, capture_output=True, check=False)
+    return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")

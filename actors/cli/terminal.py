@@ -18,6 +18,7 @@ from actors.system.client import Client, Readable
 from config.file import ConfigError
 from config.load import load
 from config.paths import Paths, config_path
+from config.settings import Config
 from messages.base import Message, Place
 from messages.incoming import Replied, Said, Tapped
 from messages.screen import Remove, Show
@@ -30,11 +31,11 @@ NO_AGENT = "No coding agent is installed, so each line runs as a shell command o
 def converse(prompt: str) -> int:
     """The exit status: with a `prompt`, whether its run succeeded."""
     paths = Paths.beside(config_path())
-    has_agent = bool(load(paths.config, optional=True).default_engine)
+    config = load(paths.config, optional=True)
     try:
-        with _client(paths) as client, Screen() as screen:
+        with _client(paths, config) as client, Screen() as screen:
             if not prompt:
-                screen.note(HELLO if has_agent else f"{NO_AGENT}\n{HELLO}")
+                screen.note(HELLO if config.default_engine else f"{NO_AGENT}\n{HELLO}")
             return Conversation(client, screen).run(prompt)
     except NotRunningError:
         raise ConfigError(
@@ -43,7 +44,7 @@ def converse(prompt: str) -> int:
 
 
 @contextmanager
-def _client(paths: Paths) -> Iterator[Client]:
+def _client(paths: Paths, config: Config) -> Iterator[Client]:
     client = None
     with suppress(NotRunningError):
         client = Client(paths.sockets)
@@ -51,7 +52,6 @@ def _client(paths: Paths) -> Iterator[Client]:
         with client:
             yield client
         return
-    config = load(paths.config, optional=True)
     logs.configure(console=False)
     launcher.preload(with_telegram=False)
     with tempfile.TemporaryDirectory(prefix="untether-") as folder:

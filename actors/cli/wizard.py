@@ -50,7 +50,7 @@ def _set_up(path: Path) -> None:
     workflow = _choose("How do you want to work?", WORKFLOWS)
     if workflow == "workspace":
         print("Make a group, turn on Topics, add the bot as an admin, and write in that group.")
-    chat_id, user_id = _pair(telegram, needs_topics=workflow == "workspace")
+    chat_id, user_id = _pair(config, telegram, needs_topics=workflow == "workspace")
     values = {
         "bot_token": telegram.bot_token,
         "chat_id": chat_id,
@@ -90,9 +90,9 @@ def _ask_token(settings: Telegram) -> Telegram:
             print(f"That did not work: {problem}")
 
 
-def _pair(telegram: Telegram, *, needs_topics: bool) -> tuple[int, int]:
+def _pair(config: Config, telegram: Telegram, *, needs_topics: bool) -> tuple[int, int]:
     while True:
-        message = pairing.call(telegram, pairing.next_message)
+        message = pairing.next_message(config, telegram)
         chat_id, user = message.chat.id, message.from_user
         if not user or not typer.confirm(
             f"Got one from {user.full_name!r} (id {user.id}). Let them run code here?", default=True

@@ -197,3 +197,42 @@ def test_installed_from_a_wheel_it_works_beside_packages_of_the_same_names(tg, m
         tg.say("answer = 'from the wheel'")
         bridge.see("from the wheel")
         assert any(str(target) in " ".join(p.cmdline()) for p in bridge.engine_processes())
+
+
+def test_init_registers_a_checkout_and_its_own_branch_wherever_git_keeps_its_files(bare_bridge):
+    git, home = bare_bridge.git, bare_bridge.home
+    git("clone", "-q", "--bare", ".", "../bare.git")
+    git("worktree", "add", "-q", "../of-bare", "main", cwd=home / "bare.git")
+    git("-c", "protocol.file.allow=always", "submodule", "-q", "add", "../bare.git", "lib")
+    git("worktree", "add", "-q", "../side")
+    for alias, folder in {"bare": "of-bare", "sub": "project/lib", "side": "side"}.items():
+        bare_bridge.cli("init", alias, cwd=home / folder)
+    saved = tomllib.loads(bare_bridge.config_path.read_text())["projects"]
+    assert saved["bare"]["path"] == str(home / "of-bare")
+    assert saved["sub"]["path"] == str(home / "project/lib")
+    assert saved["side"]["worktree_base"] == "main"
+
+
+def test_chat_id_leaves_the_bridge_its_messages(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.tg.say("answer = 'sent while it was down'")
+    terminal = Terminal(bridge, "chat-id")
+    terminal.expect("Send any message")
+    bridge.tg.say("hello", chat=-42)
+    terminal.expect("chat_id = -42")
+    assert terminal.process.wait(20) == 0
+    bridge.start()
+    bridge.see("sent while it was down")
+    assert "already running" in bridge.cli("chat-id").stderr
+
+
+@pytest.mark.parametrize("args", [["codex", "--no-debug"], ["--transport", "telegram", "codex"]])
+def test_the_engine_may_stand_before_or_after_the_options(bare_bridge, args):
+    assert "Codex is not installed" in bare_bridge.cli(*args).stderr
+
+
+def test_a_locale_that_lacks_a_character_prints_its_code(bare_bridge):
+    bare_bridge.configure({"preamble": {"text": "é"}})
+    bare_bridge.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert bare_bridge.cli("config", "get", "preamble.text").stdout == '"\\xe9"\n'

@@ -1,6 +1,7 @@
 """Prices what is spent, enters it in the ledger, and keeps the runners told of the day's total."""
 
-from collections.abc import Callable, MutableMapping
+from collections.abc import MutableMapping
+from typing import Protocol
 
 from actors.budget.ledger import Ledger, next_midnight
 from actors.system.clock import earliest
@@ -11,7 +12,9 @@ PRICE_LIFETIME = 7 * 86400.0  # an upgrade brings new prices
 LOOKUP_PATIENCE = 60.0  # after which tokens count as unmetered
 LISTENER_LIFETIME = 86400.0  # no session lasts longer
 
-Post = Callable[[Message, str | None], None]
+
+class Post(Protocol):
+    def __call__(self, message: Message, to: str | None = None, /) -> None: ...
 
 
 class Listener(Frozen):
@@ -92,7 +95,7 @@ class Books:
 
     def _look_up(self, model: str, now: float) -> Lookup:
         if model not in self._lookups:
-            self._post(LookUpPrice(id=model), None)
+            self._post(LookUpPrice(id=model))
         return self._lookups.get(model, Lookup(began_at=now))
 
     def _publish(self, now: float, *, only_answers: bool = False) -> None:
@@ -106,4 +109,4 @@ class Books:
             else:
                 del self._listeners[runner]
         for runner, prompt_id in questions.items():
-            self._post(DayTotal(runner=runner, cost=cost, until=until, prompt_id=prompt_id), None)
+            self._post(DayTotal(runner=runner, cost=cost, until=until, prompt_id=prompt_id))

@@ -66,11 +66,11 @@ class Desk:
                 self._quotas.ask(engine, message.quota_url, asker, now)
             case AskStats():
                 report = stats(self.ledger, message, self.config.cost_budget, now)
-                self._post(reply(message.said, report), None)
+                self._post(reply(message.said, report))
             case AskExport():
                 self._export(message)
             case AskHealth():
-                self._post(message.but(cost=self.ledger.today(now).price), None)
+                self._post(message.but(cost=self.ledger.today(now).price))
 
     def _show_usage(self, asked: AskUsage) -> None:
         known = self._quotas.of(asked.engine)
@@ -84,11 +84,11 @@ class Desk:
             day_line(self.ledger, self.config.cost_budget, self.now),
             debug_report(known, self.now) if asked.debug else None,
         )
-        self._post(reply(asked.said, report), None)
+        self._post(reply(asked.said, report))
 
     def _export(self, asked: AskExport) -> None:
         if transcript := self._history.latest(asked.said.place):
             file = export(transcript, self.now, as_json=asked.as_json)
-            self._post(reply(asked.said, None).but(file=file), None)
+            self._post(reply(asked.said, None).but(file=file))
         else:
-            self._post(reply(asked.said, "No session to export: nothing has run here yet."), None)
+            self._post(reply(asked.said, "No session to export: nothing has run here yet."))

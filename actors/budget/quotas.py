@@ -61,7 +61,7 @@ class Quotas:
             self._known[engine] = known
         else:
             self._known[engine] = known.but(fetching_since=now)
-            self._post(FetchQuota(id=engine, url=url), None)
+            self._post(FetchQuota(id=engine, url=url))
 
     def _serve(self, known: Known) -> None:
         self._known[known.quota.engine] = known.but(

@@ -22,6 +22,7 @@ from messages.schedules import Triggered
 from messages.screen import Show, Urgency
 from messages.system import Invocation
 
+BYTE_ORDER_MARK = "\ufeff"
 OVERRIDES = {"permission_mode", "model", "reasoning"}
 
 
@@ -65,24 +66,27 @@ class Doing:
     def _cron(self, cron: CronTrigger) -> Message:
         if not (fetch := cron.fetch):
             return self._run(cron.prompt_template or cron.prompt)
+        error = ""
         try:
             data = self._fetch(fetch)
         except FailedError as failure:
             report = self._failure("fetch failed", failure)
             if fetch.on_failure == "abort":
                 return report
-            data = f"[fetch failed: {redact(str(failure), self._config.secrets())}]"
+            data = error = f"[fetch failed: {redact(str(failure), self._config.secrets())}]"
         filled = render(cron.prompt_template, {fetch.store_as: data})
         appended = f"{cron.prompt}\n\n--- Fetched data ({fetch.store_as}) ---\n{as_text(data)}"
         prompt = filled if cron.prompt_template else appended
+        if error not in prompt:  # a template that picks parts of the data finds none in an error
+            prompt += f"\n\n{error}"
         return self._run(as_untrusted(prompt, cron.prompt_template or cron.prompt, "a fetch"))
 
     def _fetch(self, fetch: Fetch) -> object:
         if fetch.type == "file_read":
-            content = self._disk.read(fetch.file_path or "", fetch.max_bytes)
+            words = self._disk.read(fetch.file_path or "", fetch.max_bytes)
         else:
-            content = self._outbound.fetch(fetch)
-        words = content.decode(errors="replace")
+            words = self._outbound.fetch(fetch)
+        words = words.removeprefix(BYTE_ORDER_MARK)
         if fetch.parse_as == "json":
             with suppress(ValueError):
                 return from_json(words)

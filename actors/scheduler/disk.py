@@ -23,7 +23,7 @@ class Disk:
     def __init__(self, folder: Path, deny_globs: Iterable[str], bridge: Paths) -> None:
         self._folder, self._globs, self._bridge = folder, (*DENY_GLOBS, *deny_globs), bridge
 
-    def read(self, template: str, max_bytes: int) -> bytes:
+    def read(self, template: str, max_bytes: int) -> str:
         with _reported():
             path = self._resolve(template, {})
             if path.exists() and not path.is_file():  # a pipe would never answer
@@ -32,7 +32,7 @@ class Disk:
                 content = file.read(max_bytes + 1)
         if len(content) > max_bytes:
             raise FailedError(f"{path} has more than {max_bytes} bytes")
-        return content
+        return content.decode(errors="replace")
 
     def write(self, template: str, data: object, content: bytes, on_conflict: str) -> Path:
         with _reported():

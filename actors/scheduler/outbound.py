@@ -30,7 +30,7 @@ class Outbound:
     client: Callable[..., httpx.Client] = guarded_client
     sleep: Callable[[float], None] = time.sleep
 
-    def fetch(self, fetch: Fetch) -> bytes:
+    def fetch(self, fetch: Fetch) -> str:
         deadline, content = time.monotonic() + fetch.timeout_seconds, bytearray()
         method, body = ("POST", fetch.body.encode()) if fetch.type == "http_post" else ("GET", None)
         headers = {"accept-encoding": "identity", **fetch.headers}
@@ -41,7 +41,10 @@ class Outbound:
                     raise FailedError(f"the answer has more than {fetch.max_bytes} bytes")
                 if time.monotonic() > deadline:
                     raise FailedError(f"timed out after {fetch.timeout_seconds:g}s")
-        return bytes(content)
+        try:  # some of Python's codecs make no text, or halves of characters
+            return content.decode(answer.encoding or "utf-8", "replace").encode().decode()
+        except (LookupError, UnicodeError):
+            raise FailedError(f"the answer's charset, {answer.encoding}, is not usable") from None
 
     def forward(self, hook: Webhook, data: object, body: bytes) -> int:
         url = render(hook.forward_url or "", data, partial(quote, safe=""))

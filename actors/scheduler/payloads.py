@@ -1,5 +1,6 @@
 """What a webhook was sent, as the data that templates are filled from."""
 
+import codecs
 import re
 from typing import Any
 
@@ -40,6 +41,7 @@ def as_untrusted(prompt: str, template: str, source: str) -> str:
 
 
 def parse_json(body: bytes) -> dict[str, Any]:
+    body = body.removeprefix(codecs.BOM_UTF8)
     try:
         # Unlike the standard parser, it refuses deep nesting and halves of surrogate pairs.
         value = from_json(body, allow_inf_nan=False) if body.strip() else {}

@@ -8,7 +8,7 @@ import pytest
 from actors.guards.addresses import guarded_client
 from actors.scheduler.chores import Chore
 from actors.scheduler.outbound import Outbound
-from actors.scheduler.payloads import Form, FormFile
+from actors.scheduler.payloads import Form, FormFile, parse_json
 from messages.schedules import Manage
 from messages.screen import Show
 from tests.support.scheduled import Scheduled, cron, triggers, webhook
@@ -26,6 +26,14 @@ class Site(Server):
     def serve(self, request):
         self.requests.append((request.path, request.headers, request.body))
         request.respond(*(self.answers.pop(0) if self.answers else (b"", 200)))
+
+
+class OldSite(Site):
+    """It answers in Latin-1, and names the charset that the path asks for."""
+
+    def serve(self, request):
+        head = f"HTTP/1.1 200 OK\r\nContent-Type: text/plain; charset={request.path[1:]}"
+        request.wfile.write(f"{head}\r\nContent-Length: 4\r\n\r\ncafé".encode("latin-1"))
 
 
 @pytest.fixture
@@ -86,6 +94,29 @@ def test_a_failed_fetch_aborts_or_becomes_the_data(fire, site, answer, words):
     assert chat.text().startswith("❌ cron:nightly fetch failed: ") and words in chat.text()
     assert not chat.prompts
     assert words in fire(cron(fetch=fetch | {"on_failure": "run_with_error"})).prompts[0].text
+
+
+def test_an_error_reaches_a_template_that_picks_parts_of_the_data(fire):
+    fetch = {"type": "file_read", "file_path": "gone", "on_failure": "run_with_error"}
+    chat = fire(cron(fetch=fetch, prompt_template="fix {{fetch_result.0.title}}"))
+    assert "[fetch failed: No such file" in chat.prompts[0].text
+
+
+def test_an_answer_is_read_in_the_charset_that_it_names(fire):
+    with OldSite() as site:
+        latin, binary = (
+            fire(cron(fetch={"type": "http_get", "url": f"{site.address}/{charset}"}))
+            for charset in ("iso-8859-1", "hex")
+        )
+    assert latin.prompts[0].text.endswith("café") and "is not usable" in binary.text()
+
+
+def test_json_may_begin_with_a_byte_order_mark(fire, tmp_path):
+    (tmp_path / "data").write_text('{"a": "é"}', encoding="utf-8-sig")
+    fetch = {"type": "file_read", "file_path": "data", "parse_as": "json"}
+    chat = fire(cron(fetch=fetch, prompt_template="see {{fetch_result.a}}"))
+    assert chat.prompts[0].text.endswith("see é")
+    assert parse_json((tmp_path / "data").read_bytes()) == {"a": "é"}
 
 
 def test_private_addresses_and_secret_files_are_refused(fire, site, tmp_path):

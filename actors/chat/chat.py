@@ -7,6 +7,7 @@ from actors.chat.feature import Command, Feature
 from actors.chat.prefs import Preferences, Prefs
 from actors.chat.state import Draft, Flag, Offer, OpenSession, Run
 from actors.system.store import Tables, keep_newest
+from config.engines import Engine
 from config.settings import Config
 from messages.base import Message
 from messages.content import Piece, text
@@ -49,6 +50,14 @@ class Chat:
         fixed = {command.name: command for feature in self.features for command in feature.commands}
         more = (c for f in self.features if f.more_commands for c in f.more_commands(self))
         return fixed | {command.name: command for command in more if command.name not in fixed}
+
+    @property
+    def agent_names(self) -> list[str]:
+        return [agent.name for agent in self.config.agents]
+
+    @property
+    def usable_agents(self) -> list[Engine]:
+        return [agent for agent in self.config.agents if not self.config.engine_problem(agent.name)]
 
     def reply(self, to: Input, body: Piece, **details: Any) -> None:
         """`details` are fields of `Show`. Replying again with the same key edits the reply."""

@@ -1,15 +1,18 @@
 """The one table of options that can be set from a chat. /config and the commands both use it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from actors.chat import routing
 from actors.chat.chat import Chat
-from actors.chat.options import options_for
+from actors.chat.options import Context, options_for
 from actors.chat.prefs import EnginePrefs
 from config.engines import Engine
-from messages.base import Place
-from messages.runs import Options
+from messages.base import Place, short_id
+from messages.incoming import Said, Tapped
+from messages.phrases import clipped
+from messages.runs import Catalogue, ModelChoice, Options
+from messages.screen import Button
 
 CLEAR = "clear"
 
@@ -32,10 +35,17 @@ class Here:
     options: Options
 
     @classmethod
-    def of(cls, chat: Chat, place: Place, folder: str | None = None) -> "Here":
-        context = routing.ambient_context(chat, place, folder)
-        engine = routing.default_engine(chat, place, context.project)
-        return cls(chat, place, options_for(chat, place, engine, context))
+    def of(cls, chat: Chat, given: Said | Tapped, engine: str | None = None) -> "Here":
+        """For `engine`, if not for the one that the message would go to."""
+        folder = given.folder if isinstance(given, Said) else None
+        context = routing.ambient_context(chat, given.place, folder)
+        engine = engine or routing.default_engine(chat, given.place, context.project)
+        return cls(chat, given.place, options_for(chat, given.place, engine, context))
+
+    def again(self) -> "Here":
+        """For the same engine, after a change."""
+        options = options_for(self.chat, self.place, self.engine.name, Context.of(self.options))
+        return replace(self, options=options)
 
     @property
     def engine(self) -> Engine:
@@ -59,20 +69,42 @@ class Option:
         labels = (choice.label for choice in self.choices(here).values() if choice.value == value)
         return next(labels, "").lower() or str(value or "default")
 
+    def stored(self, here: Here) -> dict[str, object]:
+        """What the topic, if `here` is one, and the chat have set. None where they have not."""
+        return {
+            level: getattr(prefs.of(here.engine.name) if self.is_per_engine else prefs, self.field)
+            for level, prefs in here.chat.prefs.levels(here.place).items()
+        }
+
+    def source(self, here: Here) -> str | None:
+        """The nearest level that has set it."""
+        return next((name for name, value in self.stored(here).items() if value is not None), None)
+
+    def buttons(self, here: Here, prefix: str) -> list[Button]:
+        """One for each choice, whose word follows `prefix` in its data."""
+        active = self.in_force(here)
+        return [
+            Button(
+                label=clipped("✓ " * (each.value == active) + each.label, 60), data=prefix + word
+            )
+            for word, each in self.choices(here).items()
+        ]
+
     def set(self, here: Here, word: str) -> None:
-        """For the topic if `here` is one. `word` is one of the choices, or `clear`."""
-        self._store(here, here.place, None if word == CLEAR else self.choices(here)[word].value)
+        """`word` is one of the choices, or `clear`."""
+        self.store(here, None if word == CLEAR else self.choices(here)[word].value)
 
     def set_for_chat(self, here: Here, word: str) -> None:
         """The topic that asks for it gives up its own value, which would hide the change."""
-        self._store(here, here.place, None)
-        self.set(Here(here.chat, here.place.but(thread_id=None), here.options), word)
+        self.store(here, None)
+        self.set(replace(here, place=here.place.but(thread_id=None)), word)
 
-    def _store(self, here: Here, place: Place, value: object) -> None:
+    def store(self, here: Here, value: object) -> None:
+        """For the topic if `here` is one."""
         if self.is_per_engine:
-            here.chat.prefs.change_engine(place, here.engine.name, **{self.field: value})
+            here.chat.prefs.change_engine(here.place, here.engine.name, **{self.field: value})
         else:
-            here.chat.prefs.change(place, **{self.field: value})
+            here.chat.prefs.change(here.place, **{self.field: value})
 
 
 ON_OFF = {"on": Choice("On", True), "off": Choice("Off", False)}
@@ -92,9 +124,23 @@ def _modes(here: Here) -> Choices:
 
 
 def _engines(here: Here) -> Choices:
-    config = here.chat.config
-    usable = (agent for agent in config.agents if not config.engine_problem(agent.name))
+    usable = here.chat.usable_agents
     return {a.name: Choice(a.name + " ⚠️" * a.is_deprecated, a.name) for a in usable}
+
+
+def _listed_models(here: Here) -> tuple[ModelChoice, ...]:
+    return here.chat.catalogues.get(here.engine.name, Catalogue()).models
+
+
+def _models(here: Here) -> Choices:
+    """By their hashes, since a name may not fit a button."""
+    return {short_id(m.id): Choice(m.label or m.id, m.id) for m in _listed_models(here)}
+
+
+def _levels(here: Here) -> Choices:
+    """The engine's, less those that the chosen model is known to lack."""
+    own = next((m.reasoning_levels for m in _listed_models(here) if m.id == here.options.model), ())
+    return _named(*(level for level in here.engine.reasoning_levels if level in own or not own))
 
 
 MODE = Option("mode", "Permission mode", "permission_mode", _modes, lambda here: here.options.mode)
@@ -116,13 +162,7 @@ FOLLOW_UP = Option(
     lambda _: _named("queue", "steer"),
     lambda here: routing.follow_up_mode(here.chat, here.place),
 )
-REASONING = Option(
-    "effort",
-    "Reasoning",
-    "reasoning",
-    lambda here: _named(*here.engine.reasoning_levels),
-    lambda here: here.options.reasoning,
-)
+REASONING = Option("effort", "Reasoning", "reasoning", _levels, lambda here: here.options.reasoning)
 COST = Option(
     "cost", "Cost line", "show_api_cost", _switch, lambda here: here.options.footer.show_api_cost
 )
@@ -161,4 +201,4 @@ LISTEN = Option(
     lambda here: here.chat.prefs.resolved(here.place).listen or "all",
 )
 ENGINE = Option("engine", "Engine", "default_engine", _engines, lambda here: here.engine.name)
-MODEL = Option("model", "Model", "model", lambda _: {}, lambda here: here.options.model)
+MODEL = Option("model", "Model", "model", _models, lambda here: here.options.model)

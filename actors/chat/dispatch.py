@@ -4,7 +4,7 @@ import re
 
 from actors.chat import directives, line, listening, routing, runs, untether_state, window
 from actors.chat.chat import Chat
-from actors.chat.feature import Command, RefusalError
+from actors.chat.feature import EXPIRED, Command, RefusalError
 from actors.chat.state import Offer
 from messages.base import Message, ToChat
 from messages.incoming import CheckAdmin, Said, Tapped
@@ -125,7 +125,7 @@ def _tap(chat: Chat, tap: Tapped) -> None:
         return
     verb, _, argument = tap.data.partition(":")
     handlers = (each for feature in chat.features for each in feature.taps if each.verb == verb)
-    toast: str | None = "This button has expired"
+    toast: str | None = EXPIRED
     try:
         if handler := next(handlers, None):
             if handler.needs_admin(argument):

@@ -12,6 +12,8 @@ from messages.runs import Prompt
 if TYPE_CHECKING:
     from actors.chat.chat import Chat
 
+EXPIRED = "This button has expired"
+
 
 class RefusalError(Exception):
     """Ends a command or a prompt. Its text is the reply."""

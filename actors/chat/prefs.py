@@ -1,6 +1,7 @@
 """What a chat or a topic has set for itself. The nearest level that says something wins."""
 
 from collections.abc import MutableMapping
+from functools import reduce
 from typing import Literal, TypeVar
 
 from messages.base import Frozen, Place
@@ -43,6 +44,9 @@ class Prefs(Frozen):
     verbosity: Literal["compact", "verbose"] | None = None
     engines: dict[str, EnginePrefs] = {}
 
+    def of(self, engine: str) -> EnginePrefs:
+        return self.engines.get(engine) or EnginePrefs()
+
 
 class Preferences:
     def __init__(self, levels: MutableMapping[str, Prefs]) -> None:
@@ -52,12 +56,17 @@ class Preferences:
         """The topic's own if `place` is one, else the chat's."""
         return self._levels.get(_level(place)) or Prefs()
 
+    def levels(self, place: Place) -> dict[str, Prefs]:
+        """Those that bear on `place`, by name. The nearest comes first."""
+        whole = {CHAT_LEVEL: self.at(place.but(thread_id=None))}
+        return {"topic": self.at(place), **whole} if place.thread_id else whole
+
     def resolved(self, place: Place) -> Prefs:
-        return overlaid(self.at(place.but(thread_id=None)), self.at(place))
+        return reduce(overlaid, reversed(self.levels(place).values()))
 
     def for_engine(self, place: Place, engine: str) -> EnginePrefs:
-        levels = (self.at(place.but(thread_id=None)), self.at(place))
-        return overlaid(*(level.engines.get(engine, EnginePrefs()) for level in levels))
+        levels = reversed(self.levels(place).values())
+        return reduce(overlaid, (level.of(engine) for level in levels))
 
     def topic_bound_to(self, binding: Binding) -> int | None:
         bound = (level for level, prefs in self._levels.items() if prefs.binding == binding)
@@ -70,9 +79,8 @@ class Preferences:
         self._levels[_level(place)] = self.at(place).but(**changes)
 
     def change_engine(self, place: Place, engine: str, **changes: object) -> None:
-        engines = self.at(place).engines
-        changed = engines.get(engine, EnginePrefs()).but(**changes)
-        self.change(place, engines=engines | {engine: changed})
+        own = self.at(place)
+        self.change(place, engines=own.engines | {engine: own.of(engine).but(**changes)})
 
 
 def overlaid(under: T, over: T) -> T:

@@ -4,15 +4,10 @@ from pathlib import Path
 
 from actors.chat import conversations, directives, replies, topics, worktrees
 from actors.chat.chat import Chat
-from actors.chat.conversations import conversation as conversation
-from actors.chat.conversations import remember as remember
-from actors.chat.conversations import session_of as session_of
 from actors.chat.directives import Directives, Resume
 from actors.chat.feature import RefusalError
 from actors.chat.options import Context, options_for
 from actors.chat.prefs import Binding
-from actors.chat.replies import quotation as quotation
-from actors.chat.replies import run_replied_to as run_replied_to
 from actors.chat.state import Run
 from messages.base import Place
 from messages.incoming import Said
@@ -71,7 +66,7 @@ def directive_names(chat: Chat) -> tuple[list[str], list[str]]:
     """Engines and projects. One that failed to load is still a directive, and says why."""
     config = chat.config
     broken = [key.partition(".") for key in config.problems]
-    engines = [*(a.name for a in config.agents), *(n for kind, _, n in broken if kind == "engines")]
+    engines = [*chat.agent_names, *(n for kind, _, n in broken if kind == "engines")]
     projects = [*config.projects, *(name for kind, _, name in broken if kind == "projects")]
     return engines, projects
 
@@ -94,10 +89,9 @@ def ambient_context(chat: Chat, place: Place, folder: str | None = None) -> Cont
 def ambient_binding(chat: Chat, place: Place) -> tuple[Binding | None, str]:
     """The nearest one, and what it comes from."""
     config = chat.config
-    if place.thread_id and (own := chat.prefs.at(place).binding):
-        return own, "topic"
-    if own := chat.prefs.at(place.but(thread_id=None)).binding:
-        return own, "chat"
+    for level, prefs in chat.prefs.levels(place).items():
+        if prefs.binding:
+            return prefs.binding, level
     if project := config.project_of(place.chat_id):
         return Binding(project=project), "project chat"
     if config.default_project:
@@ -161,9 +155,13 @@ def follow_up_mode(chat: Chat, place: Place) -> str:
     return chat.prefs.resolved(place).followup_mode or chat.config.telegram.followup_mode
 
 
-def require_runnable(chat: Chat, engine: str, context: Context) -> None:
+def require_engine(chat: Chat, engine: str) -> None:
     if problem := chat.config.engine_problem(engine):
         raise RefusalError(f"error: {problem}")
+
+
+def require_runnable(chat: Chat, engine: str, context: Context) -> None:
+    require_engine(chat, engine)
     if context.project and not (root := context_for(chat, context.project).folder).is_dir():
         raise RefusalError(
             f"error: the folder {root} does not exist; "

@@ -53,8 +53,10 @@ def test_models_are_paged_and_long_names_fit_their_buttons(chat):
     stale = buttons(chat)["13"]
     press(chat, "14")
     chat.say("/reasoning")
-    assert list(buttons(chat)) == ["low", "Clear"]
-    press(chat, "low")
+    assert list(buttons(chat)) == ["Low", "Clear"]
+    chat.tap("config:effort")
+    assert list(buttons(chat)) == ["Low", "Clear override", "← Back"]
+    press(chat, "Low")
     options = chat.prompt("hello").options
     assert (options.model, options.reasoning) == (names[14], "low")
     chat.chat.catalogues.clear()
@@ -95,3 +97,22 @@ def test_a_version_is_checked_beside_the_run_and_only_once(chat):
     chat.receive(VersionChecked(place=PRIVATE, engine="opencode", binary=check.binary))
     chat.prompt("/opencode again")
     assert len(chat.sent(CheckVersion)) == 1 and not chat.sent(Cancel)
+
+
+def test_a_stored_level_that_the_engine_lacks_is_ignored_with_a_note(chat):
+    chat.chat.prefs.change_engine(PRIVATE, "claude", reasoning="minimal")
+    chat.say("/reasoning")
+    prompt = chat.prompt("hello")
+    assert prompt.options.reasoning is None
+    assert all(
+        "minimal is set, but ignored" in words for words in (chat.text("reply"), *prompt.notes)
+    )
+    assert len(prompt.notes) == 1 and not chat.prompt("/codex hello").notes
+
+
+def test_in_a_terminal_the_model_is_that_of_its_projects_engine(tmp_path, engines_on_path):
+    chat = PlainChat(tmp_path, {"projects": {"app": {"path": ".", "default_engine": "pi"}}})
+    terminal = {"place": Place(client="client:1"), "folder": str(tmp_path)}
+    chat.say("/model set big", **terminal)
+    options = chat.prompt("hello", **terminal).options
+    assert (options.engine, options.model) == ("pi", "big")

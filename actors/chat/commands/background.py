@@ -1,7 +1,7 @@
 """The chat's side of background work: Stop buttons, /ping's line, and waiting out a usage limit."""
 
 from actors.chat.chat import Chat
-from actors.chat.feature import Clearing, Feature, Pinged, Tap
+from actors.chat.feature import EXPIRED, Clearing, Feature, Pinged, Tap
 from actors.system.store import keep_newest
 from messages.background import LimitHit, QuotaWarned, StopTask, TasksRunning, WarnedBefore
 from messages.content import text
@@ -71,7 +71,7 @@ def offer_to_wait(chat: Chat, hit: LimitHit) -> None:
 
 def continue_at_reset(chat: Chat, tap: Tapped, turn_id: str) -> str:
     if not (hit := chat.table("limits", LimitHit).pop(turn_id, None)):
-        return "This button has expired"
+        return EXPIRED
     prompt = hit.prompt.but(sender=tap.sender)
     chat.post(RunLater(place=hit.place, prompt=prompt, at=max(hit.resumes_at, chat.now)))
     is_over = hit.resumes_at <= chat.now

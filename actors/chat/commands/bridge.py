@@ -40,7 +40,7 @@ def greet(chat: Chat, started: Started) -> None:
 def set_menu(chat: Chat) -> None:
     config = chat.config
     commands = {c.name: c.description for c in chat.commands.values() if c.is_on(config)}
-    engines = {a.name: f"use {a.title}" for a in config.agents if not config.engine_problem(a.name)}
+    engines = {a.name: f"use {a.title}" for a in chat.usable_agents}
     projects = {alias: f"work on {alias}" for alias in config.projects}
     entries = {"cancel": commands["cancel"], **commands, **engines, **projects}.items()
     valid = [

@@ -12,7 +12,7 @@ SYNONYMS = {"verbose": "on", "compact": "off", "reset": CLEAR}
 
 
 def planmode(chat: Chat, said: Said, arguments: str) -> str:
-    here = _here(chat, said)
+    here = Here.of(chat, said)
     engine, offered = here.engine, MODE.choices(here)
     if not engine.plan_mode:
         raise RefusalError(f"{engine.title} has no plan mode; /config has its permission modes.")
@@ -23,41 +23,34 @@ def planmode(chat: Chat, said: Said, arguments: str) -> str:
     if word == SHOW:
         return f"permission mode: {here.options.mode}"
     MODE.set_for_chat(here, modes.get(word, CLEAR))
-    state, mode = "override cleared" if word == CLEAR else word, _here(chat, said).options.mode
+    state, mode = "override cleared" if word == CLEAR else word, here.again().options.mode
     return f"📋 plan mode {state} for this chat (permission mode: {mode}), from the next message."
 
 
 def verbose(chat: Chat, said: Said, arguments: str) -> str:
-    here = _here(chat, said)
+    here = Here.of(chat, said)
     toggled = "off" if VERBOSE.state(here) == "on" else "on"
-    word = _word("verbose", arguments or toggled, (*VERBOSE.choices(here), CLEAR))
+    given = SYNONYMS.get(arguments.lower(), arguments or toggled)
+    word = _word("verbose", given, (*VERBOSE.choices(here), CLEAR))
     VERBOSE.set_for_chat(here, word)
-    return (
-        f"🔍 verbose {VERBOSE.state(_here(chat, said))}{' (as in the config)' * (word == CLEAR)}."
-    )
+    return f"🔍 verbose {VERBOSE.state(here.again())}{' (as in the config)' * (word == CLEAR)}."
 
 
 def listen(chat: Chat, said: Said, arguments: str) -> str:
-    here = _here(chat, said)
+    here = Here.of(chat, said)
     word = _word("listen", arguments or SHOW, (*LISTEN.choices(here), SHOW, CLEAR))
     if word != SHOW:
         LISTEN.set(here, word)
-    levels = {"this chat": said.place.but(thread_id=None)}
-    levels = {"this topic": said.place, **levels} if said.place.thread_id else levels
-    sources = (f"set for {name}" for name, place in levels.items() if chat.prefs.at(place).listen)
-    return f"📡 listen mode: {LISTEN.state(here)} ({next(sources, 'default')})."
+    source = f"set for this {level}" if (level := LISTEN.source(here)) else "default"
+    return f"📡 listen mode: {LISTEN.state(here)} ({source})."
 
 
 def changes_something(arguments: str) -> bool:
     return arguments.lower() not in ("", SHOW)
 
 
-def _here(chat: Chat, said: Said) -> Here:
-    return Here.of(chat, said.place, said.folder)
-
-
 def _word(command: str, given: str, valid: Iterable[str]) -> str:
-    words, word = list(valid), SYNONYMS.get(given.lower(), given.lower())
+    words, word = list(valid), given.lower()
     if word not in words:
         usage = f"usage: /{command} [{' | '.join(words)}], such as /{command} {words[0]}"
         raise RefusalError(usage)

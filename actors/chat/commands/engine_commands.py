@@ -1,6 +1,6 @@
 """/commands: the engine's own commands and skills, as buttons."""
 
-from actors.chat import routing, runs, worktrees
+from actors.chat import routing, runs, screens, worktrees
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, Feature, RefusalError, Tap
 from actors.chat.options import Context
@@ -87,15 +87,12 @@ def _show(chat: Chat, menu: Menu, start: int) -> None:
         for index, command in enumerate(page, start)
     ]
     pages = (("‹ Back", start - size), ("More ›", start + size))
-    rows = [tuple(buttons[index : index + ROW]) for index in range(0, len(buttons), ROW)]
-    rows.append(
-        tuple(
-            Button(label=label, data=f"commands:{said.id}:{to}")
-            for label, to in pages
-            if 0 <= to < total
-        )
-    )
-    chat.reply(said, body, buttons=tuple(filter(None, rows)))
+    turns = [
+        Button(label=label, data=f"commands:{said.id}:{to}")
+        for label, to in pages
+        if 0 <= to < total
+    ]
+    chat.reply(said, body, buttons=screens.rows(buttons, ROW) + screens.rows(turns, ROW))
 
 
 FEATURE = Feature(

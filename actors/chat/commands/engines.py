@@ -1,22 +1,18 @@
 """/agent, /model and /reasoning. Each shows what is in force and why, with buttons to change it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Literal
 
-from actors.chat import routing
+from actors.chat import routing, screens
 from actors.chat.chat import Chat
-from actors.chat.feature import Command, Feature, RefusalError, Tap, always
-from actors.chat.prefs import EnginePrefs
-from messages.base import Place, short_id
-from messages.content import Content, lines
+from actors.chat.choices import CLEAR, ENGINE, MODEL, REASONING, Here, Option
+from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap, always
+from actors.chat.screens import Screen
+from messages.content import lines
 from messages.incoming import Said, Tapped
 from messages.phrases import clipped
-from messages.runs import Catalogue
-from messages.screen import Button, Keyboard, Show
-
-Setting = Literal["model", "reasoning"]
-Page = tuple[Content, Keyboard]
+from messages.runs import Prompt
+from messages.screen import Button, Keyboard
 
 PAGE_SIZE = 12
 MAX_NAME = 200
@@ -27,176 +23,152 @@ def agent(chat: Chat, said: Said, arguments: str) -> None:
         case []:
             pass
         case ["clear"]:
-            _set_engine(chat, said.place, None)
+            _set_engine(Here.of(chat, said), None)
         case ["set", name] | [name] if name != "set":
-            _set_engine(chat, said.place, name)
+            _set_engine(Here.of(chat, said), name)
         case _:
             raise RefusalError("usage: /agent [set <engine> | clear], such as /agent set codex")
-    _show(chat, said, _agent_page(chat, said.place))
+    screens.show(chat, said, _agent_page(Here.of(chat, said)))
 
 
 def tap_agent(chat: Chat, tap: Tapped, name: str) -> str:
-    _set_engine(chat, tap.place, name or None)
-    _show(chat, tap, _agent_page(chat, tap.place))
-    return f"Engine: {routing.current_engine(chat, tap.place)}"
+    _set_engine(Here.of(chat, tap), name or None)
+    here = Here.of(chat, tap)
+    screens.show(chat, tap, _agent_page(here))
+    return f"Engine: {here.engine.name}"
 
 
-def choose(setting: Setting, chat: Chat, said: Said, arguments: str) -> None:
+def choose(option: Option, chat: Chat, said: Said, arguments: str) -> None:
     verb, *words = arguments.split() or [""]
-    is_named = bool(words) and words[0].lower() in (agent.name for agent in chat.config.agents)
-    engine = words.pop(0).lower() if is_named else routing.current_engine(chat, said.place)
+    engine = words.pop(0).lower() if words and words[0].lower() in chat.agent_names else None
+    here = Here.of(chat, said, engine)
     match verb.lower(), words:
         case "", []:
             pass
         case "set", [value]:
-            _set(chat, said.place, engine, setting, value)
+            option.store(here, _model(value) if option is MODEL else _level(here, value))
         case "clear", []:
-            _set(chat, said.place, engine, setting, None)
+            option.set(here, CLEAR)
         case _:
-            what, example = ("model", "opus") if setting == "model" else ("level", "high")
+            what, example = ("model", "opus") if option is MODEL else ("level", "high")
             raise RefusalError(
-                f"usage: /{setting} [set [engine] <{what}> | clear [engine]], "
-                f"such as /{setting} set {example}"
+                f"usage: /{option.field} [set [engine] <{what}> | clear [engine]], "
+                f"such as /{option.field} set {example}"
             )
-    _show(chat, said, _setting_page(chat, said.place, engine, setting))
+    screens.show(chat, said, _option_page(option, here.again()))
 
 
-def tap_choice(setting: Setting, chat: Chat, tap: Tapped, argument: str) -> str | None:
-    """The choice is a value's hash, as a model's name may not fit a button, or a page, or empty."""
-    engine, _, choice = argument.partition(":")
-    if engine not in (agent.name for agent in chat.config.agents):
-        raise RefusalError("This button has expired")
-    if choice.startswith("p") and choice[1:].isdecimal():
-        _show(chat, tap, _setting_page(chat, tap.place, engine, setting, int(choice[1:])))
+def tap_choice(option: Option, chat: Chat, tap: Tapped, argument: str) -> str | None:
+    """After the engine comes the word of a choice, or `p` and a page, or nothing to clear it."""
+    engine, _, word = argument.partition(":")
+    if engine not in chat.agent_names:
+        raise RefusalError(EXPIRED)
+    here = Here.of(chat, tap, engine)
+    if word.startswith("p") and word[1:].isdecimal():
+        screens.show(chat, tap, _option_page(option, here, int(word[1:])))
         return None
-    offered = _choices(chat, tap.place, engine, setting)
-    value = next((each for each in offered if short_id(each) == choice), None)
-    if choice and not value:
+    if word and word not in option.choices(here):
         raise RefusalError("That is no longer on offer")
-    _set(chat, tap.place, engine, setting, value)
-    _show(chat, tap, _setting_page(chat, tap.place, engine, setting))
-    return clipped(f"{setting.capitalize()}: {value or 'cleared'}", 100)
+    option.set(here, word or CLEAR)
+    here = here.again()
+    screens.show(chat, tap, _option_page(option, here))
+    return clipped(f"{option.title}: {option.in_force(here) if word else 'cleared'}", 100)
 
 
-def _set_engine(chat: Chat, place: Place, name: str | None) -> None:
-    if name and (problem := chat.config.engine_problem(name)):
-        raise RefusalError(f"error: {problem}")
-    if name and not chat.config.engine(name).is_agent:
-        raise RefusalError(f"{name} is not an agent; use /{name} <command>")
-    chat.prefs.change(place, default_engine=name)
+def note_ignored_level(chat: Chat, prompt: Prompt) -> Prompt:
+    if prompt.options.reasoning:
+        return prompt
+    ignored = _ignored_level(Here(chat, prompt.place, prompt.options))
+    return prompt.but(notes=(*prompt.notes, f"ℹ️ Reasoning: {ignored}.")) if ignored else prompt
 
 
-def _set(chat: Chat, place: Place, engine: str, setting: Setting, value: str | None) -> None:
-    if value and setting == "reasoning":
-        value, levels = value.lower(), chat.config.engine(engine).reasoning_levels
-        if value not in levels:
-            offer = f"; use one of {', '.join(levels)}" if levels else ", nor any other"
-            raise RefusalError(f"{engine} has no reasoning level {clipped(value, 40)}{offer}.")
-    if value and (value.startswith("-") or len(value) > MAX_NAME):
+def _set_engine(here: Here, name: str | None) -> None:
+    if name:
+        routing.require_engine(here.chat, name)
+        if name not in here.chat.agent_names:
+            raise RefusalError(f"{name} is not an agent; use /{name} <command>")
+    ENGINE.store(here, name)
+
+
+def _model(name: str) -> str:
+    """It need not be on offer: an engine takes more names than it lists."""
+    if name.startswith("-") or len(name) > MAX_NAME:
         raise RefusalError("That is not a model's name. usage: /model set [engine] <model>")
-    chat.prefs.change_engine(place, engine, **{setting: value})
+    return name
 
 
-def _in_force(chat: Chat, place: Place, engine: str, setting: Setting) -> tuple[str | None, str]:
-    """The value, and where it comes from."""
-    for level, where in _levels(place).items():
-        if value := getattr(chat.prefs.at(where).engines.get(engine, EnginePrefs()), setting):
-            if setting == "model" or value in chat.config.engine(engine).reasoning_levels:
-                return value, f"set for this {level}"
-            return None, f"{value} is set, but ignored: {engine} does not have it"
-    configured = chat.config.engine_table(engine).model if setting == "model" else None
-    return configured, "from the config" if configured else "the engine's own"
+def _level(here: Here, name: str) -> str:
+    levels = here.engine.reasoning_levels
+    if name.lower() not in levels:
+        offer = f"; use one of {', '.join(levels)}" if levels else ", nor any other"
+        raise RefusalError(f"{here.engine.name} has no reasoning level {clipped(name, 40)}{offer}.")
+    return name.lower()
 
 
-def _levels(place: Place) -> dict[str, Place]:
-    """The nearest first."""
-    return ({"topic": place} if place.thread_id else {}) | {"chat": place.but(thread_id=None)}
+def _ignored_level(here: Here) -> str | None:
+    level = here.chat.prefs.for_engine(here.place, here.engine.name).reasoning
+    if level and level not in here.engine.reasoning_levels:
+        return f"{level} is set, but ignored: {here.engine.name} does not have it"
+    return None
 
 
-def _stated(chat: Chat, place: Place, engine: str, setting: Setting) -> str:
-    value, source = _in_force(chat, place, engine, setting)
-    return f"{setting}: {value or 'default'} ({source})"
+def _stated(option: Option, here: Here) -> str:
+    value = option.in_force(here)
+    if level := option.source(here):
+        source = f"set for this {level}" if value else _ignored_level(here)
+    else:
+        source = "from the config" if value else "the engine's own"
+    return f"{option.field}: {value or 'default'} ({source})"
 
 
-def _choices(chat: Chat, place: Place, engine: str, setting: Setting) -> dict[str, str]:
-    """Their labels, by their values."""
-    models = chat.catalogues.get(engine, Catalogue()).models
-    if setting == "model":
-        return {model.id: model.label or model.id for model in models}
-    chosen, levels = _in_force(chat, place, engine, "model")[0], chat.config.engine(engine)
-    own = next((model.reasoning_levels for model in models if model.id == chosen), ())
-    return {level: level for level in levels.reasoning_levels if level in own or not own}
-
-
-def _agent_page(chat: Chat, place: Place) -> Page:
-    config, engine = chat.config, routing.current_engine(chat, place)
-    project = config.projects.get(routing.ambient_context(chat, place).project or "")
-    defaults = {level: chat.prefs.at(at).default_engine for level, at in _levels(place).items()}
-    defaults["project"] = project.default_engine if project else None
-    defaults["global"] = chat.invocation.engine or config.default_engine
+def _agent_page(here: Here) -> Screen:
+    config = here.chat.config
+    project = config.projects.get(here.options.project or "")
+    defaults = ENGINE.stored(here) | {
+        "project": project and project.default_engine,
+        "global": here.chat.invocation.engine or config.default_engine,
+    }
     source = next((level for level, name in defaults.items() if name), "global")
-    usable = [agent for agent in config.agents if not config.engine_problem(agent.name)]
     body = lines(
-        f"engine: {engine} ({source} default)",
-        _stated(chat, place, engine, "model"),
-        _stated(chat, place, engine, "reasoning"),
+        f"engine: {here.engine.name} ({source} default)",
+        _stated(MODEL, here),
+        _stated(REASONING, here),
         "defaults: " + ", ".join(f"{level}: {name or 'none'}" for level, name in defaults.items()),
-        "available: " + ", ".join(agent.name for agent in usable),
+        "available: " + ", ".join(ENGINE.choices(here)),
     )
-    buttons = [
-        _button(a.name + " ⚠️" * a.is_deprecated, f"agent:{a.name}", is_chosen=a.name == engine)
-        for a in usable
-    ]
-    return body, (*_rows(buttons), (Button(label="Clear", data="agent:"),))
+    return Screen(body, _keyboard(ENGINE.buttons(here, "agent:"), "agent:"))
 
 
-def _setting_page(chat: Chat, place: Place, engine: str, setting: Setting, page: int = 0) -> Page:
-    choices, current = (
-        _choices(chat, place, engine, setting),
-        _in_force(chat, place, engine, setting),
-    )
-    prefix, shown = f"{setting}:{engine}:", list(choices)[page * PAGE_SIZE :][:PAGE_SIZE]
-    buttons = [_button(choices[v], prefix + short_id(v), is_chosen=v == current[0]) for v in shown]
-    last = [Button(label="Clear", data=prefix)]
-    if len(choices) > PAGE_SIZE:
-        following = page + 1 if (page + 1) * PAGE_SIZE < len(choices) else 0
-        last.append(Button(label="More ▸", data=f"{prefix}p{following}"))
-    if setting == "reasoning":
-        note = f"available: {', '.join(choices) or 'none'}"
+def _option_page(option: Option, here: Here, page: int = 0) -> Screen:
+    engine, prefix = here.engine.name, f"{option.field}:{here.engine.name}:"
+    buttons, more = option.buttons(here, prefix), []
+    if len(buttons) > PAGE_SIZE:
+        following = page + 1 if (page + 1) * PAGE_SIZE < len(buttons) else 0
+        more.append(Button(label="More ▸", data=f"{prefix}p{following}"))
+    if option is REASONING:
+        note = f"available: {', '.join(option.choices(here)) or 'none'}"
     else:
         note = "A change applies from the next message; /new starts a fresh session with it."
-        note += "" if choices else f"\n{engine} lists its models here once it has run."
-    body = lines(f"{engine} {_stated(chat, place, engine, setting)}", note)
-    return body, (*_rows(buttons), tuple(last))
+        note += "" if buttons else f"\n{engine} lists its models here once it has run."
+    body = lines(f"{engine} {_stated(option, here)}", note)
+    return Screen(body, _keyboard(buttons[page * PAGE_SIZE :][:PAGE_SIZE], prefix, *more))
 
 
-def _button(label: str, data: str, *, is_chosen: bool) -> Button:
-    return Button(label=clipped(f"✓ {label}" if is_chosen else label, 60), data=data)
-
-
-def _rows(buttons: Sequence[Button]) -> Iterable[tuple[Button, ...]]:
-    width = 1 if any(len(button.label) > 22 for button in buttons) else 2
-    return (tuple(buttons[at : at + width]) for at in range(0, len(buttons), width))
-
-
-def _show(chat: Chat, given: Said | Tapped, page: Page) -> None:
-    body, buttons = page
-    if isinstance(given, Said):
-        chat.reply(given, body, buttons=buttons)
-    else:
-        show = Show(key=f"engines:{given.message_id}", place=given.place, body=body)
-        chat.post(show.but(buttons=buttons, replaces=given.message_id))
+def _keyboard(choices: Sequence[Button], clears: str, *others: Button) -> Keyboard:
+    width = 1 if any(len(button.label) > 22 for button in choices) else 2
+    return (*screens.rows(choices, width), (Button(label="Clear", data=clears), *others))
 
 
 FEATURE = Feature(
     commands=(
         Command("agent", "show or set the engine", agent, needs_admin=bool),
-        Command("model", "show or set the model", partial(choose, "model"), bool),
-        Command("reasoning", "show or set the reasoning level", partial(choose, "reasoning"), bool),
+        Command("model", "show or set the model", partial(choose, MODEL), bool),
+        Command("reasoning", "show or set the reasoning level", partial(choose, REASONING), bool),
     ),
     taps=(
         Tap("agent", tap_agent, always),
-        Tap("model", partial(tap_choice, "model"), always),
-        Tap("reasoning", partial(tap_choice, "reasoning"), always),
+        Tap("model", partial(tap_choice, MODEL), always),
+        Tap("reasoning", partial(tap_choice, REASONING), always),
     ),
+    prepare=note_ignored_level,
 )

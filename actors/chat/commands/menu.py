@@ -1,30 +1,28 @@
 """/config: one message, edited in place. Its buttons are `config:<page>` and `config:<choice>`."""
 
-from collections.abc import Sequence
 from itertools import groupby
 
+from actors.chat import screens
 from actors.chat.chat import Chat
 from actors.chat.choices import CLEAR, MODE, Here, Option
 from actors.chat.feature import Command, Feature, Tap
 from actors.chat.pages import PAGES, Page, title_of
+from actors.chat.screens import BACK, Screen
 from config import __version__
 from messages.content import Content, Piece, bold, lines, paragraphs, text
 from messages.incoming import Said, Tapped
-from messages.screen import Button, Keyboard, Show
+from messages.screen import Button
 from messages.workspace import AskVersions, VersionsFound
 
-BACK = Button(label="← Back", data="config:home")
-
-Screen = tuple[Content, Keyboard]
+OUTDATED = "Nothing was changed: that menu was out of date"
 
 
 def config(chat: Chat, said: Said, _arguments: str) -> None:
-    body, buttons = _home(Here.of(chat, said.place, said.folder))
-    chat.reply(said, body, buttons=buttons)
+    screens.show(chat, said, _home(Here.of(chat, said)))
 
 
 def tapped(chat: Chat, tap: Tapped, argument: str) -> str | None:
-    here = Here.of(chat, tap.place)
+    here = Here.of(chat, tap)
     key, *choice = argument.split(":")
     if key == "about":
         _show(chat, tap, _about("asking the engines…"))
@@ -38,27 +36,20 @@ def tapped(chat: Chat, tap: Tapped, argument: str) -> str | None:
     if not choice:
         _show(chat, tap, _page(page, here))
         return None
-    toast = _choose(here, option, argument)
-    here = Here.of(chat, tap.place)
+    word = choice[-1]
+    is_offered = word in (*option.choices(here), CLEAR) and tap.data == _prefix(option, here) + word
+    if is_offered:
+        option.set_for_chat(here, word)
+        here = Here.of(chat, tap)
     _show(chat, tap, _page(page, here) if page.stays_open else _home(here))
-    return toast
+    cleared = " (override cleared)" * (word == CLEAR)
+    return f"{title_of(option, here)}: {option.state(here)}{cleared}" if is_offered else OUTDATED
 
 
 def versions_found(chat: Chat, found: VersionsFound) -> None:
     if chat.table("settings_taps", Tapped).get("latest") == found.tap:  # or they have moved on
         versions = lines(*(f"{name}: {version}" for name, version in found.versions.items()))
         _show(chat, found.tap, _about(versions))
-
-
-def _choose(here: Here, option: Option, argument: str) -> str:
-    word = argument.rpartition(":")[2]
-    if word not in (*option.choices(here), CLEAR) or f"config:{argument}" != _data(
-        option, here, word
-    ):
-        return "Nothing was changed: that menu was out of date"
-    option.set_for_chat(here, word)
-    state = option.state(Here.of(here.chat, here.place))
-    return f"{title_of(option, here)}: {state}{' (override cleared)' * (word == CLEAR)}"
 
 
 def _home(here: Here) -> Screen:
@@ -73,7 +64,7 @@ def _home(here: Here) -> Screen:
         buttons.append(Button(label="⏰ Triggers", data="triggers:page"))
     buttons.append(Button(label="ℹ️ About", data="config:about"))
     heading = text("⚙️ ", bold("Settings"), f" for {here.engine.title}")
-    return paragraphs(heading, *sections, scope), _rows(buttons, 2)
+    return Screen(paragraphs(heading, *sections, scope), screens.rows(buttons, 2))
 
 
 def _page(page: Page, here: Here) -> Screen:
@@ -87,14 +78,16 @@ def _page(page: Page, here: Here) -> Screen:
             _clear(option, here, f"Clear {option.title.lower() if named else 'override'}")
             for option in page.options
         ]
-        rows = (*_rows(_choices(page.options[0], here), 3), tuple(clears))
+        choices = page.options[0].buttons(here, _prefix(page.options[0], here))
+        rows = (*screens.rows(choices, 3), tuple(clears))
     last = (_link(page.see_also, here), BACK) if page.see_also else (BACK,)
-    return paragraphs(heading, page.explanation(here), _states(page, here)), (*rows, last)
+    return Screen(paragraphs(heading, page.explanation(here), _states(page, here)), (*rows, last))
 
 
 def _about(versions: Piece) -> Screen:
     heading = text("ℹ️ ", bold("About"))
-    return paragraphs(heading, lines(f"untether-actors: {__version__}", versions)), ((BACK,),)
+    body = paragraphs(heading, lines(f"untether-actors: {__version__}", versions))
+    return Screen(body, ((BACK,),))
 
 
 def _states(page: Page, here: Here) -> Content:
@@ -112,39 +105,26 @@ def _switch_row(option: Option, here: Here) -> tuple[Button, ...]:
     """Several share a page, so each is one button that names and flips it."""
     is_on = option.in_force(here)
     label = f"✓ {option.title}: on" if is_on else f"{option.title}: off"
-    flip = Button(label=label, data=_data(option, here, "off" if is_on else "on"))
+    flip = Button(label=label, data=_prefix(option, here) + ("off" if is_on else "on"))
     return flip, _clear(option, here, "Clear")
 
 
-def _choices(option: Option, here: Here) -> list[Button]:
-    active = option.in_force(here)
-    return [
-        Button(label="✓ " * (choice.value == active) + choice.label, data=_data(option, here, word))
-        for word, choice in option.choices(here).items()
-    ]
-
-
 def _clear(option: Option, here: Here, label: str) -> Button:
-    return Button(label=label, data=_data(option, here, CLEAR))
+    return Button(label=label, data=_prefix(option, here) + CLEAR)
 
 
 def _link(page: Page, here: Here) -> Button:
     return Button(label=f"{page.icon} {page.title(here)}", data=f"config:{page.key}")
 
 
-def _data(option: Option, here: Here, word: str) -> str:
+def _prefix(option: Option, here: Here) -> str:
     """It names the engine, so that an old menu cannot give its choice to another."""
-    return f"config:{option.key}:{here.engine.name if option.is_per_engine else ''}:{word}"
-
-
-def _rows(buttons: Sequence[Button], width: int) -> Keyboard:
-    return tuple(tuple(buttons[start : start + width]) for start in range(0, len(buttons), width))
+    return f"config:{option.key}:{here.engine.name if option.is_per_engine else ''}:"
 
 
 def _show(chat: Chat, tap: Tapped, screen: Screen) -> None:
     chat.table("settings_taps", Tapped)["latest"] = tap
-    key, (body, buttons) = f"config:{tap.id}", screen
-    chat.post(Show(key=key, place=tap.place, body=body, buttons=buttons, replaces=tap.message_id))
+    screens.show(chat, tap, screen)
 
 
 FEATURE = Feature(

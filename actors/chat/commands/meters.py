@@ -1,9 +1,10 @@
 """/usage, /stats, /health and /export, and what becomes of a prompt over the daily budget."""
 
-from actors.chat import routing, runs
+from actors.chat import runs
 from actors.chat.chat import Chat
+from actors.chat.choices import Here
 from actors.chat.commands.sessions import taken_over
-from actors.chat.feature import Command, Feature, RefusalError, Tap
+from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
 from actors.chat.state import Offer
 from actors.system.store import keep_newest
 from messages.base import BUDGET, Frozen, short_id
@@ -25,21 +26,22 @@ class Noticed(Frozen):
 def usage(chat: Chat, said: Said, arguments: str) -> None:
     if arguments.lower() not in ("", "debug"):
         raise RefusalError("usage: /usage [debug]")
-    info = chat.config.engine(routing.current_engine(chat, said.place))
+    info = Here.of(chat, said).engine
     about = {"engine": info.name, "title": info.title, "quota_url": info.quota_url}
     chat.post(AskUsage(said=said, debug=bool(arguments), **about))
 
 
 def stats(chat: Chat, said: Said, arguments: str) -> None:
-    words, asked = arguments.lower().split(), AskStats(said=said)
+    words = arguments.lower().split()
     if words == ["auth"]:
         chat.post(CheckLogins(id=said.id, said=said))
         return
-    engines = [word for word in words if word in (agent.name for agent in chat.config.agents)]
+    engines = [word for word in words if word in chat.agent_names]
     periods = [word for word in words if word in PERIODS]
     if len(engines[:1] + periods[:1]) != len(words):
         raise RefusalError("usage: /stats [engine] [today | week | all], or /stats auth")
-    chat.post(asked.but(engine=next(iter(engines), None), period=next(iter(periods), "today")))
+    engine, period = next(iter(engines), None), next(iter(periods), "today")
+    chat.post(AskStats(said=said, engine=engine).but(period=period))
 
 
 def health(chat: Chat, said: Said, _arguments: str) -> None:
@@ -75,7 +77,7 @@ def refuse(chat: Chat, over: OverBudget) -> None:
 def run_anyway(chat: Chat, tap: Tapped, offer_id: str) -> str:
     offer = chat.offers.get(offer_id, Offer(key=None))
     if not (offer.prompt and offer.key) or chat.now > offer.prompt.received_at + OFFER_SECONDS:
-        return "This button has expired"
+        return EXPIRED
     runs.start(chat, taken_over(chat, tap, offer.prompt).but(id=offer_id, steer=False))
     del chat.offers[offer_id]
     chat.post(Remove(key=offer.key, place=tap.place))

@@ -1,5 +1,6 @@
 """/status and /help."""
 
+from actors.chat import screens
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, Feature, Tap
 from actors.chat.options import resumes_by_itself
@@ -54,10 +55,9 @@ def show_status(chat: Chat, status: Status) -> None:
         Button(label=f"Cancel {number}", data=f"status:{asked_id}:{short_id(run.id)}")
         for number, run in shown
     ]
-    rows = [tuple(buttons[index : index + 3]) for index in range(0, len(buttons), 3)]
-    rows.append((Button(label="Refresh", data=f"status:{asked_id}"),))
+    rows = (*screens.rows(buttons, 3), (Button(label="Refresh", data=f"status:{asked_id}"),))
     replaces = given.message_id if isinstance(given, Tapped) else None
-    chat.reply(given, body, key=f"reply:{asked_id}", buttons=tuple(rows), replaces=replaces)
+    chat.reply(given, body, key=f"reply:{asked_id}", buttons=rows, replaces=replaces)
 
 
 def help_(chat: Chat, said: Said, _arguments: str) -> Content:

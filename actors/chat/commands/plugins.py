@@ -5,7 +5,7 @@ from functools import partial
 
 from actors.chat import routing, runs, worktrees
 from actors.chat.chat import Chat
-from actors.chat.feature import Command, Feature, RefusalError, Tap
+from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
 from config import plugins
 from messages.base import short_id
 from messages.incoming import Said, Tapped
@@ -43,7 +43,7 @@ def call(command: str, chat: Chat, said: Said, arguments: str, *, is_tap: bool =
 def tapped(chat: Chat, tap: Tapped, argument: str) -> None:
     command, _, arguments = argument.partition(":")
     if command not in plugins.commands(chat.config):
-        raise RefusalError("This button has expired")
+        raise RefusalError(EXPIRED)
     said = Said(id=tap.id, place=tap.place, sender=tap.sender, message_id=tap.message_id)
     call(command, chat, said, arguments, is_tap=True)
 

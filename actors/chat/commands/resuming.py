@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from actors.chat import conversations, routing, window
 from actors.chat.chat import Chat
-from actors.chat.feature import Command, Feature, RefusalError, Tap
+from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
 from actors.chat.options import Context, options_for, resumes_by_itself
 from actors.guards.privacy import write_privately
 from actors.system.store import keep_newest
@@ -62,7 +62,7 @@ def show_sessions(chat: Chat, listed: SessionsListed) -> None:
 
 def choose_session(chat: Chat, tap: Tapped, key: str) -> str | None:
     if not (chosen := chat.table("listed_sessions", Listed).get(key)):
-        return "This button has expired"
+        return EXPIRED
     ref, place = chosen.session.ref, tap.place
     context = Context(ref.folder, chosen.project, chosen.branch)
     routing.require_runnable(chat, ref.engine, context)

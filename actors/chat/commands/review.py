@@ -5,7 +5,7 @@ from pathlib import Path
 
 from actors.chat import routing
 from actors.chat.chat import Chat
-from actors.chat.feature import Accepted, Command, Feature, RefusalError, Tap, always
+from actors.chat.feature import EXPIRED, Accepted, Command, Feature, RefusalError, Tap, always
 from actors.chat.file_access import may_use_files
 from actors.guards.mentions import defuse_mentions
 from actors.system.clock import earliest
@@ -30,7 +30,6 @@ from messages.workspace import WorktreeMade
 
 KEPT_TURNS, KEPT_NOTES = 500, 20
 HEAD_START = 0.1  # seconds that the acknowledgement and the engine have before a job starts
-EXPIRED = "This button has expired"
 
 
 class Watched(Frozen):

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from actors.chat import later
+from actors.chat import later, screens
 from actors.chat.chat import Chat
-from actors.chat.feature import Command, Feature, RefusalError, Tap
+from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
+from actors.chat.screens import Screen
 from config.targets import target_of
 from messages.base import short_id
 from messages.content import Content, Piece, bold, lines, paragraphs, text
 from messages.incoming import Said, Tapped
 from messages.phrases import clipped, dotted, duration
 from messages.schedules import PAGE_SIZE, Listed, Manage, Schedule, last_page
-from messages.screen import Button, Keyboard
+from messages.screen import Button
 
 TOASTS = {"fire": "Running now", "pause": "Paused", "resume": "Resumed", "delete": "Deleted"}
-EXPIRED = "This button has expired"
 NOTHING = "Nothing is scheduled here. Try /at 30m <prompt>, or /cron 0 9 * * 1-5 <prompt>."
 ALL_PAUSED = "⏸ All crons and webhooks are paused."
 
@@ -48,14 +48,11 @@ def draw(chat: Chat, listed: Listed) -> None:
         case Said() if listed.key:
             chat.reply(given, _confirmation(listed))
         case Said():
-            body, buttons = _schedules_page(listed, 0)
-            chat.reply(given, body, buttons=buttons)
+            screens.show(chat, given, _schedules_page(listed, 0))
+        case Tapped() if given.data.startswith("triggers:"):
+            screens.show(chat, given, _triggers_page(listed, chat.now))
         case Tapped():
-            if given.data.startswith("triggers:"):
-                body, buttons = _triggers_page(listed, chat.now)
-            else:
-                body, buttons = _schedules_page(listed, int(given.data.split(":")[2]))
-            chat.reply(given, body, buttons=buttons, replaces=given.message_id, reply_to=None)
+            screens.show(chat, given, _schedules_page(listed, int(given.data.split(":")[2])))
 
 
 def _ask(chat: Chat, given: Said | Tapped, **request: Any) -> None:
@@ -81,7 +78,7 @@ def _confirmation(listed: Listed) -> Content:
     )
 
 
-def _schedules_page(listed: Listed, page: int) -> tuple[Content, Keyboard]:
+def _schedules_page(listed: Listed, page: int) -> Screen:
     last = last_page(listed.counts)
     page = min(page, last)
     shown = list(enumerate(listed.schedules, page * PAGE_SIZE + 1))
@@ -98,7 +95,7 @@ def _schedules_page(listed: Listed, page: int) -> tuple[Content, Keyboard]:
     ]
     others += [Button(label="▶️ Resume all", data=f"schedule:resume:{page}")] * listed.is_paused
     rows = (*(_buttons(number, schedule, page) for number, schedule in shown), tuple(others))
-    return body, tuple(filter(None, rows))
+    return Screen(body, tuple(filter(None, rows)))
 
 
 def _entry(number: int, schedule: Schedule) -> Content:
@@ -123,7 +120,7 @@ def _buttons(number: int, schedule: Schedule, page: int) -> tuple[Button, ...]:
     )
 
 
-def _triggers_page(listed: Listed, now: float) -> tuple[Content, Keyboard]:
+def _triggers_page(listed: Listed, now: float) -> Screen:
     sections: list[Piece] = []
     for kind, title in (("cron", "Crons"), ("webhook", "Webhooks")):
         if found := [schedule for schedule in listed.schedules if schedule.kind == kind]:
@@ -138,7 +135,7 @@ def _triggers_page(listed: Listed, now: float) -> tuple[Content, Keyboard]:
     )
     verb, label = ("resume", "▶️ Resume all") if listed.is_paused else ("pause", "⏸ Pause all")
     switch = Button(label=label, data=f"triggers:{verb}")
-    return body, ((switch,), (Button(label="← Back", data="config:home"),))
+    return Screen(body, ((switch,), (screens.BACK,)))
 
 
 def _summary(schedule: Schedule, now: float) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from actors.chat import conversations, dispatch, replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.choices import FOLLOW_UP, Here
-from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
+from actors.chat.feature import EXPIRED, Clearing, Command, Feature, RefusalError, Tap, always
 from actors.chat.options import Context, options_for
 from messages.base import Frozen, Place, short_id
 from messages.incoming import Said, Tapped
@@ -83,14 +83,14 @@ def follow_up(mode: str, chat: Chat, said: Said, words: str) -> str | None:
         prompt = routing.compose(chat, said.but(text=words))
         window.add(chat, said, prompt.but(steer=mode == "steer"))
         return None
-    FOLLOW_UP.set(Here.of(chat, said.place, said.folder), mode)
+    FOLLOW_UP.set(Here.of(chat, said), mode)
     effect = "join the current run" if mode == "steer" else "wait for the current run to end"
     return f"↪️ Follow-up mode: {mode}. Messages sent during a run now {effect}."
 
 
 def take_offer(chat: Chat, tap: Tapped, offer_id: str) -> str:
     if not (offer := chat.offers.get(offer_id)):
-        return "This button has expired"
+        return EXPIRED
     if offer.said:
         for said in (offer.said, *offer.album):
             dispatch.hear(chat, said.but(sent_at=chat.now), may_answer=False)

@@ -1,6 +1,6 @@
 """/auth: signs an engine in from the phone, by a link and a one-time code."""
 
-from actors.chat import runs
+from actors.chat import routing, runs
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, Feature, RefusalError, always
 from messages.content import Piece, code, lines, link, paragraphs, text
@@ -24,8 +24,7 @@ def auth(chat: Chat, said: Said, arguments: str) -> None:
     if not engine.device_login:
         command = engine.login or engine.program
         raise RefusalError(f"To sign {engine.title} in, run `{command}` on its machine.\n{usage}")
-    if problem := chat.config.engine_problem(engine.name):
-        raise RefusalError(f"error: {problem}")
+    routing.require_engine(chat, engine.name)
     work = SignIn(
         id=said.id,
         place=said.place,

@@ -4,7 +4,7 @@ import re
 
 from actors.chat import conversations, routing
 from actors.chat.chat import Chat
-from actors.chat.feature import Command, Feature, RefusalError, Tap
+from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
 from actors.chat.options import resumes_by_itself
 from config.engines import Engine
 from config.settings import Config
@@ -33,7 +33,7 @@ def threads(chat: Chat, said: Said, arguments: str) -> None:
 def tap_thread(chat: Chat, tap: Tapped, argument: str) -> None:
     verb, _, thread = argument.partition(":")
     if verb not in ACTIONS or not THREAD_ID.fullmatch(thread):
-        raise RefusalError("This button has expired")
+        raise RefusalError(EXPIRED)
     work = _work(chat, tap)
     if verb != "resume":
         chat.post(work.but(verb=verb, argument=thread))
@@ -52,8 +52,7 @@ def _keeper(config: Config) -> Engine:
 
 def _work(chat: Chat, given: Said | Tapped) -> AskThreads:
     engine = _keeper(chat.config).name
-    if problem := chat.config.engine_problem(engine):
-        raise RefusalError(f"error: {problem}")
+    routing.require_engine(chat, engine)
     return AskThreads(
         id=given.id, place=given.place, engine=engine, reply_to=given.message_id, verb="list"
     )

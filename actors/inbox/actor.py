@@ -44,6 +44,7 @@ class Inbox(AsyncShell):
         self._greeted = asyncio.Event()
         self._polling = self.spawn(self._poll())
         self._bell = Bell()
+        self.resources.callback(self._bell.close)
         self.watch(self._bell.descriptor, self._hear_bell)
         self.loop.call_later(WATCH_DELAY, self._watch_config)
 

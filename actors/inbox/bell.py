@@ -37,6 +37,12 @@ class Bell(events.FileSystemEventHandler):
     def silence(self) -> None:
         os.read(self.descriptor, 1 << 16)
 
+    def close(self) -> None:
+        self._observer.stop()
+        self._observer.join()
+        os.close(self._clapper)
+        os.close(self.descriptor)
+
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         if self._steps & {event.src_path, event.dest_path}:
             with suppress(BlockingIOError):  # it is ringing already

@@ -44,6 +44,7 @@ class Runner(Shell):
         self._spools = self.invocation.paths.spools
         self._spent = [Process(folder) for folder in self._spools.glob(f"{self._prefix}*")]
         self._open_session()
+        self.resources.callback(self._detach)
         self._spent = [p for p in self._spent if p.spool.folder != self._process.spool.folder]
         if not self._process.spool.is_readable:
             self._give_up("it was started by another version of the bridge")
@@ -166,6 +167,10 @@ class Runner(Shell):
             self.watch(bell, self._hear)
             self._is_behind = True
 
+    def _detach(self) -> None:
+        for process in (self._process, *self._spent):
+            process.spool.detach()
+
     def _replay(self) -> bool:
         """What came of each step was stored with it, so replaying emits nothing."""
         for step in self._journal.steps():
@@ -235,7 +240,7 @@ class Runner(Shell):
             case SessionOpened(session=ref):
                 self.post(Claim(name=ref.runner))  # first, so that the chat can use that name
                 structlog.contextvars.bind_contextvars(engine=ref.engine, session_id=ref.id)
-                env_audit.report(self._process.spool.pid, self._session.options)
+                env_audit.report(self._process.spool.engine_pid, self._session.options)
             case TurnBegan():
                 self._journal.owed[message.turn_id] = message.prompt
                 structlog.contextvars.bind_contextvars(chat_id=message.place.chat_id)

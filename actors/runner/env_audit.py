@@ -11,15 +11,15 @@ from messages.runs import Options
 SET_BY_SHELLS = frozenset({"PWD", "OLDPWD", "SHLVL", "_"})
 
 
-def report(keeper_pid: int | None, options: Options) -> None:
-    if keeper_pid and options.security.env_audit and options.info.is_agent:
+def report(engine_pid: int | None, options: Options) -> None:
+    if engine_pid and options.security.env_audit and options.info.is_agent:
         with suppress(psutil.Error):  # it has ended already
-            for name in leaked(psutil.Process(keeper_pid), options):
+            for name in leaked(psutil.Process(engine_pid), options):
                 log.warning(f"{options.engine}.env_audit.leaked_var", name=name)
 
 
-def leaked(keeper: psutil.Process, options: Options) -> list[str]:
-    """The keeper has exactly what the bridge gave, and the engine is its child."""
-    found = {name: "" for engine in keeper.children() for name in engine.environ()}
+def leaked(engine: psutil.Process, options: Options) -> list[str]:
+    """The engine's parent is the keeper, which has exactly what the bridge gave."""
+    found, given = engine.environ(), psutil.Process(engine.ppid()).environ()
     allowed = environment.allowed(found, options.security, options.info.variables)
-    return sorted(found.keys() - {*keeper.environ(), *allowed, *SET_BY_SHELLS})
+    return sorted(found.keys() - {*given, *allowed, *SET_BY_SHELLS})

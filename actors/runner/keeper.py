@@ -135,6 +135,7 @@ def main(spool: str, *command: str) -> None:
         record("err", f"cannot start {command[0]}: {error.strerror}")
         record("exit", "127")
     else:
+        record("engine", str(keeper.pid))
         record("exit", keeper.run())
 
 

@@ -70,6 +70,10 @@ class Spool:
         """The keeper's. It is the keeper's for sure only while `is_alive`."""
         return int(self._read("pid") or 0) or None
 
+    @property
+    def engine_pid(self) -> int | None:
+        return int(self._read("engine") or 0) or None
+
     def attach(self) -> bool:
         """Listen to a keeper that was started earlier. False if none ever was."""
         with suppress(FileNotFoundError):

@@ -20,6 +20,7 @@ class AsyncShell(Shell):
         self.watch(selector.fileno(), lambda: None)  # every turn runs the loop
         self._tasks: set[asyncio.Task[None]] = set()
         self._failure: BaseException | None = None
+        self.resources.callback(self._close_loop)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """An exception that escapes `work` ends the actor."""
@@ -32,6 +33,14 @@ class AsyncShell(Shell):
         self._tasks.discard(task)
         if not task.cancelled():
             self._failure = self._failure or task.exception()
+
+    def _close_loop(self) -> None:
+        tasks = asyncio.all_tasks(self.loop)
+        for task in tasks:
+            task.cancel()
+        if tasks:
+            self.loop.run_until_complete(asyncio.wait(tasks, timeout=1))
+        self.loop.close()
 
     def _finish_turn(self) -> None:
         self._run_loop()

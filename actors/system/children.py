@@ -23,13 +23,23 @@ def _on_demand(_config: Config, _invocation: Invocation) -> bool:
     return False
 
 
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Processes to share. So many actors get one each, and any more join them."""
+
+    size: int
+
+
+TELEGRAM, CHATS, RUNNERS = Pool(1), Pool(1), Pool(max(4, os.cpu_count() or 1))
+
+
 @dataclass(frozen=True)
 class Kind:
     """Whatever ends unasked is started again, at once and then with a growing delay."""
 
     actor_class: str
     starts_at_boot: Callable[[Config, Invocation], bool] = _on_demand  # others wait for mail
-    hosts: int | None = None  # so many get a process each, and any more share those
+    pool: Pool | None = None  # without one, it has a process to itself
     keeps_store: bool = True  # after it has retired
     # Code that is imported before a fork is shared with the child, and is not waited for.
     imported_by: Literal["launcher", "supervisor", "itself"] = "itself"
@@ -41,14 +51,24 @@ class Kind:
 
 
 KINDS = {
-    "inbox": Kind("actors.inbox.actor.Inbox", _with_telegram, imported_by="launcher", winds_down=0),
-    "outbox": Kind(
-        "actors.outbox.actor.Outbox", _with_telegram, imported_by="launcher", winds_down=2
+    "inbox": Kind(
+        "actors.inbox.actor.Inbox",
+        _with_telegram,
+        pool=TELEGRAM,
+        imported_by="launcher",
+        winds_down=0,
     ),
-    "chat": Kind("actors.chat.actor.ChatActor", hosts=1, imported_by="launcher"),
+    "outbox": Kind(
+        "actors.outbox.actor.Outbox",
+        _with_telegram,
+        pool=TELEGRAM,
+        imported_by="launcher",
+        winds_down=2,
+    ),
+    "chat": Kind("actors.chat.actor.ChatActor", pool=CHATS, imported_by="launcher"),
     "runner": Kind(
         "actors.runner.actor.Runner",
-        hosts=max(4, os.cpu_count() or 1),
+        pool=RUNNERS,
         keeps_store=False,
         imported_by="supervisor",
         winds_down=1,
@@ -60,7 +80,7 @@ KINDS = {
     "settings": Kind("actors.settings.actor.SettingsActor"),
 }
 
-MAX_GUESTS = 40  # of a host; each has four open files, and macOS allows a process 256
+MAX_GUESTS = 20  # in one process, where they take turns to wait for the disk
 RESTART_DELAYS = (0, 0, 0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30)  # by how often it died young, in a row
 HEALTHY_AFTER = 3.0  # seconds of life that clear that count
 

@@ -11,7 +11,7 @@ import signal
 import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import ClassVar
 
 import structlog
@@ -55,6 +55,8 @@ class Shell(Actor):
         for number in (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL):
             signal.signal(number, signal.SIG_DFL)  # Thespian catches these, and then spins
         self._selector = selectors.DefaultSelector()  # Thespian watches its one descriptor
+        self.resources = ExitStack()  # closed when it ends, if its process goes on without it
+        self.resources.callback(self._selector.close)
         self._alarms: set[float] = set()
         self._store_retry: float | None = None
         self._crashes = Crashes()
@@ -148,14 +150,6 @@ class Shell(Actor):
             return False
         return True
 
-    def close(self) -> None:
-        """Let go of its files, in a process that goes on without it."""
-        for descriptor in self._selector.get_map().values():
-            os.close(descriptor.fd)
-        self._selector.close()
-        if hasattr(self, "store"):
-            self.store.close()
-
     def _note_crash(self, error: Exception) -> None:
         log.error("actor.failed", exc_info=error)
         with suppress(Exception):  # the store may be what failed
@@ -175,6 +169,7 @@ class Shell(Actor):
         structlog.contextvars.bind_contextvars(actor=self.name)
         logs.hide(self.config.secrets())
         self.store = Store(self.invocation.paths.store(self.name))
+        self.resources.callback(self.store.close)
         self._crashes = self.store.table("crashes", Crashes).get("last", Crashes())
         self._courier = Courier(
             self.name,

@@ -50,6 +50,8 @@ class Store:
             if version not in (0, VERSION):
                 self._db.close()
                 raise UnreadableError(f"it has format {version}, and this version reads {VERSION}")
+            if not version:  # there is nothing to roll back to, and a journal costs three syncs
+                self._db.execute("PRAGMA journal_mode = MEMORY")
             self._db.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;"
                 "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 1048576;"

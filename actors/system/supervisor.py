@@ -1,6 +1,7 @@
 """Creates every other actor, delivers their mail by name, and starts again those that die."""
 
 import os
+import pickle
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from thespian.actors import ActorAddress, ActorExitRequest, ChildActorExited
 from actors.system import store
 from actors.system.children import HEALTHY_AFTER, KINDS, MAX_GUESTS, RESTART_DELAYS, kind_of
 from actors.system.clock import earliest
-from actors.system.host import ForGuest, GuestExited
+from actors.system.host import ForGuest, GuestExited, NewGuest
 from actors.system.logs import log
 from actors.system.names import Name, Names
 from actors.system.shell import Shell
@@ -172,32 +173,36 @@ class Supervisor(Shell):
         child = self._children[name]
         if (kind := kind_of(name)).imported_by == "supervisor":
             kind.load()
-        if neighbour := self._neighbour_for(name):
+        if (neighbour := self._neighbour_for(name)) and neighbour.address:
             child.address, child.pid = neighbour.address, neighbour.pid
         else:
-            child.address = self.createActor(HOST_CLASS if kind.hosts else kind.actor_class)
+            child.address = self.createActor(HOST_CLASS if kind.pool else kind.actor_class)
             child.pid = self._myRef._child_procs[-1].childProc.pid
         child.started_at, child.forwarded = time.time(), 0
-        self._send(name, Boot(name=name, config=self.config, invocation=self.invocation))
+        boot = NewGuest(name, self._pickled_boot) if kind.pool else self._boot_for(name)
+        self.send(child.address, boot)
         held, child.held = child.held, []
         for mail in held:
             self.deliver(mail)
 
+    def _boot_for(self, name: str) -> Boot:
+        return Boot(name=name, config=self.config, invocation=self.invocation)
+
     def _neighbour_for(self, name: str) -> Child | None:
         """Whose process it is to share. One that has died young may be what kills a process."""
-        kind = kind_of(name)
-        if not kind.hosts or self._children[name].early_deaths:
+        pool = kind_of(name).pool
+        if not pool or self._children[name].early_deaths:
             return None
-        alike = (child for other, child in self._children.items() if kind_of(other) is kind)
+        alike = (child for other, child in self._children.items() if kind_of(other).pool is pool)
         guests = [child for child in alike if child.pid and not child.early_deaths]
         counts = Counter(child.pid for child in guests)
-        if len(counts) < kind.hosts or min(counts.values()) >= MAX_GUESTS:
+        if len(counts) < pool.size or min(counts.values()) >= MAX_GUESTS:
             return None
         return min(guests, key=lambda child: counts[child.pid])
 
     def _send(self, name: str, message: object) -> None:
         if address := self._children[name].address:
-            self.send(address, ForGuest(name, message) if kind_of(name).hosts else message)
+            self.send(address, ForGuest(name, message) if kind_of(name).pool else message)
 
     def _process_exited(self, address: ActorAddress) -> None:
         names = [name for name, child in self._children.items() if child.address == address]
@@ -242,6 +247,7 @@ class Supervisor(Shell):
     def _publish(self, config: Config) -> None:
         moves = {move.old_id: move.new_id for move in self._moves.values()}
         self.config = config.with_chats_moved(moves)
+        self._pickled_boot = pickle.dumps(self._boot_for(""))
         self._broadcast(ConfigChanged(config=self.config))
         for name, kind in KINDS.items():
             if not kind.starts_at_boot(self.config, self.invocation):

@@ -10,7 +10,7 @@ from tests.support import stand_in
 from tests.support.bridge import is_alive, is_progress, telegram
 from tests.support.telegram import OWNER
 
-USERS = list(range(OWNER, OWNER + KINDS["runner"].hosts + 2))
+USERS = list(range(OWNER, OWNER + KINDS["runner"].pool.size + 2))
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def each_is_answered_once(bridge):
 @pytest.mark.parametrize("kind", ["chat", "runner"])
 def test_every_run_survives_the_death_of_a_shared_process(crowd, kind):
     sharing = Counter(actor["pid"] for actor in actors(crowd, kind))
-    assert len(sharing) == KINDS[kind].hosts
+    assert len(sharing) == KINDS[kind].pool.size
     psutil.Process(sharing.most_common(1)[0][0]).kill()
     each_is_answered_once(crowd)
 

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from actors.chat import directives
 from actors.chat.feature import Command, Feature
 from actors.chat.prefs import Preferences, Prefs
-from actors.chat.state import Draft, Flag, Offer, OpenSession, Run
-from actors.system.store import Tables, keep_newest
+from actors.chat.state import Draft, Flag, Offer, OpenSession, Run, put_newest
+from actors.system.store import Tables
 from config.engines import Engine
 from config.settings import Config
 from messages.base import Message
 from messages.content import Piece, text
-from messages.incoming import Input
+from messages.incoming import Input, Said
 from messages.runs import Catalogue, SessionRef, TextAwaited
 from messages.screen import Show
 from messages.system import Invocation
@@ -59,6 +60,20 @@ class Chat:
     def usable_agents(self) -> list[Engine]:
         return [agent for agent in self.config.agents if not self.config.engine_problem(agent.name)]
 
+    @property
+    def engine_directives(self) -> list[str]:
+        return [*self.agent_names, *self._broken("engines.")]
+
+    @property
+    def project_names(self) -> list[str]:
+        return [*self.config.projects, *self._broken("projects.")]
+
+    def command_in(self, said: Said) -> tuple[Command, str] | None:
+        """With its arguments. A project hides a command of the same name."""
+        name, arguments = directives.command_of(said)
+        command = self.commands.get(name) if name and name not in self.config.projects else None
+        return (command, arguments) if command else None
+
     def reply(self, to: Input, body: Piece, **details: Any) -> None:
         """`details` are fields of `Show`. Replying again with the same key edits the reply."""
         show = Show(key=f"reply:{to.id}", place=to.place, body=text(body), reply_to=to.message_id)
@@ -71,5 +86,8 @@ class Chat:
 
     def offer(self, offer_id: str, offer: Offer) -> None:
         """For a button whose data is `run:<offer_id>`."""
-        self.offers[offer_id] = offer
-        keep_newest(self.offers, KEPT_OFFERS)
+        put_newest(self.offers, offer_id, offer, KEPT_OFFERS)
+
+    def _broken(self, table: str) -> list[str]:
+        """One that failed to load is still a directive, so that using it says why."""
+        return [key.removeprefix(table) for key in self.config.problems if key.startswith(table)]

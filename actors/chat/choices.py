@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from actors.chat import routing
+from actors.chat import contexts, routing
 from actors.chat.chat import Chat
 from actors.chat.options import Context, options_for
 from actors.chat.prefs import EnginePrefs
@@ -38,7 +38,7 @@ class Here:
     def of(cls, chat: Chat, given: Said | Tapped, engine: str | None = None) -> "Here":
         """For `engine`, if not for the one that the message would go to."""
         folder = given.folder if isinstance(given, Said) else None
-        context = routing.ambient_context(chat, given.place, folder)
+        context = contexts.ambient_context(chat, given.place, folder)
         engine = engine or routing.default_engine(chat, given.place, context.project)
         return cls(chat, given.place, options_for(chat, given.place, engine, context))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from actors.chat import topics
 from actors.chat.chat import Chat
 from actors.chat.options import resumes_by_itself
-from actors.system.store import keep_newest
+from actors.chat.state import put_newest
 from messages.base import Place
 from messages.incoming import Input
 from messages.runs import SessionRef
@@ -30,9 +30,7 @@ def remember(chat: Chat, place: Place, sender: int, session: SessionRef) -> None
     """Make `session` the one that the conversation continues."""
     key = f"{conversation(chat, place, sender)}{session.engine}/{session.folder}"
     if chat.config.engine(session.engine).is_agent and chat.sessions.get(key) != session:
-        chat.sessions.pop(key, None)
-        chat.sessions[key] = session
-        keep_newest(chat.sessions, KEPT_SESSIONS)
+        put_newest(chat.sessions, key, session, KEPT_SESSIONS)
 
 
 def forget_sessions(chat: Chat, of_conversation: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from actors.chat.feature import RefusalError
 from config.engines import Engine
+from messages.incoming import Said
 
 LEADING_TOKEN = re.compile(r"\s*([/@])(\S+)")
 CONTEXT_LINE = re.compile(
@@ -49,10 +50,10 @@ def parse(text: str, engines: Collection[str], projects: Collection[str]) -> Dir
     return Directives(text[position:].lstrip() if found else text, **found)
 
 
-def command_of(text: str) -> tuple[str, str] | None:
-    """The name in lower case, and the arguments."""
-    found = COMMAND.fullmatch(text)
-    return (found[1].lower(), (found[2] or "").strip()) if found else None
+def command_of(said: Said) -> tuple[str, str]:
+    """The name in lower case, and the arguments. Both are empty if it is no command."""
+    found = None if said.forwarded else COMMAND.fullmatch(said.text)
+    return (found[1].lower(), (found[2] or "").strip()) if found else ("", "")
 
 
 def take_resume(text: str, engines: Iterable[Engine]) -> tuple[str, Resume | None]:

@@ -2,21 +2,18 @@
 
 import re
 
-from actors.chat import directives, line, listening, routing, runs, untether_state, window
+from actors.chat import line, listening, routing, runs, untether_state, window
+from actors.chat.admins import AdminUnknownError, is_admin
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Command, RefusalError
 from actors.chat.state import Offer
 from messages.base import Message, ToChat
-from messages.incoming import CheckAdmin, Said, Tapped
+from messages.incoming import Said, Tapped
 from messages.phrases import counted, duration
 from messages.runs import Chosen, NotAnAnswer
 from messages.screen import Button, Toast
 
 STALE_SECONDS = 15 * 60
-
-
-class AdminUnknownError(Exception):
-    """Ends the handling of a tap without its toast, which is owed when the tap comes again."""
 
 
 def receive(chat: Chat, message: Message) -> None:
@@ -55,11 +52,10 @@ def _take(chat: Chat, message: Message) -> None:
 
 
 def hear(chat: Chat, said: Said, *, may_answer: bool = True) -> None:
-    name, arguments = (not said.forwarded and directives.command_of(said.text)) or ("", "")
     slip = re.fullmatch(r"\.(\w+)(\s.*)?", said.text, re.DOTALL)
     try:
-        if name and name not in chat.config.projects and (command := chat.commands.get(name)):
-            _obey(chat, said, command, arguments)
+        if command := chat.command_in(said):
+            _obey(chat, said, *command)
         elif window.takes_rest_of_paste(chat, said):
             pass
         elif slip and slip[1].lower() in chat.commands and not said.forwarded:
@@ -92,19 +88,6 @@ def _drop_window(chat: Chat, said: Said, command: Command) -> None:
         what = counted(len(draft.fragments), "message")
         words = f"🗑️ Dropped {what} sent just before /{command.name}. Send again if still needed."
         chat.post(draft.prompt.dropped(words))
-
-
-def is_admin(chat: Chat, given: Said | Tapped, what: str) -> bool:
-    """False while Telegram is being asked; the input then comes again."""
-    if not given.place.is_group or given.is_admin:
-        return True
-    if given.is_admin is False:
-        raise RefusalError(f"{what} is restricted to group admins.")
-    chat.post(CheckAdmin(input=given))
-    if isinstance(given, Tapped):
-        raise AdminUnknownError
-    line.hold(chat, given)
-    return False
 
 
 def as_answer(chat: Chat, said: Said) -> Chosen | None:

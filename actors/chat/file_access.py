@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from actors.chat import dispatch, routing
+from actors.chat import routing
+from actors.chat.admins import is_admin
 from actors.chat.chat import Chat
 from actors.chat.feature import RefusalError
 from actors.chat.options import Context
@@ -20,7 +21,7 @@ def may_use_files(chat: Chat, given: Said | Tapped, what: str) -> bool:
     """False while Telegram is being asked; the input then comes again. Raises RefusalError."""
     allowed = chat.config.telegram.files.allowed_user_ids
     if not allowed or given.place.client:
-        return dispatch.is_admin(chat, given, what)
+        return is_admin(chat, given, what)
     if given.sender not in allowed:
         raise RefusalError(f"{what} is not allowed for this user; see files.allowed_user_ids.")
     return True

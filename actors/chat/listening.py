@@ -1,9 +1,8 @@
 """Listen modes. In `mentions` mode, only what is addressed to the bot is heard."""
 
-from actors.chat import directives, routing, window
+from actors.chat import directives, window
 from actors.chat.chat import Chat
-from actors.chat.state import Flag
-from actors.system.store import keep_newest
+from actors.chat.state import Flag, put_newest
 from messages.incoming import Said
 
 KEPT_ALBUMS = 20
@@ -16,8 +15,7 @@ def is_heard(chat: Chat, said: Said) -> bool:
     if not (_is_addressed(chat, said) or window.is_open(chat, said) or said.album in albums):
         return False
     if said.album:
-        albums[said.album] = Flag()
-        keep_newest(albums, KEPT_ALBUMS)
+        put_newest(albums, said.album, Flag(), KEPT_ALBUMS)
     return True
 
 
@@ -29,5 +27,4 @@ def _is_addressed(chat: Chat, said: Said) -> bool:
     token = directives.LEADING_TOKEN.match(said.text)
     if not token or token[1] != "/":
         return False
-    engines, projects = routing.directive_names(chat)
-    return token[2].lower() in (*chat.commands, *engines, *projects)
+    return token[2].lower() in (*chat.commands, *chat.engine_directives, *chat.project_names)

@@ -1,8 +1,6 @@
 """Which project, engine and session a message belongs to."""
 
-from pathlib import Path
-
-from actors.chat import conversations, directives, replies, topics, worktrees
+from actors.chat import contexts, conversations, directives, replies, topics
 from actors.chat.chat import Chat
 from actors.chat.directives import Directives, Resume
 from actors.chat.feature import RefusalError
@@ -59,73 +57,7 @@ def context_of(chat: Chat, said: Said) -> tuple[Context, str]:
 
 
 def parse_directives(chat: Chat, words: str) -> Directives:
-    return directives.parse(words, *directive_names(chat))
-
-
-def directive_names(chat: Chat) -> tuple[list[str], list[str]]:
-    """Engines and projects. One that failed to load is still a directive, and says why."""
-    config = chat.config
-    broken = [key.partition(".") for key in config.problems]
-    engines = [*chat.agent_names, *(n for kind, _, n in broken if kind == "engines")]
-    projects = [*config.projects, *(name for kind, _, name in broken if kind == "projects")]
-    return engines, projects
-
-
-def ambient_context(chat: Chat, place: Place, folder: str | None = None) -> Context:
-    """Where a message runs that says nothing about it. `folder` is a terminal's."""
-    if folder:
-        return _context_at(chat, Path(folder))
-    bound, source = ambient_binding(chat, place)
-    if not bound:
-        return context_for(chat, None)
-    if source in ("topic", "chat") and bound.project not in directive_names(chat)[1]:
-        raise RefusalError(
-            f"error: this {source} is bound to `{bound.project}`, which is no longer a project; "
-            "use /ctx set or /ctx clear"
-        )
-    return context_for(chat, bound.project, bound.branch)
-
-
-def ambient_binding(chat: Chat, place: Place) -> tuple[Binding | None, str]:
-    """The nearest one, and what it comes from."""
-    config = chat.config
-    for level, prefs in chat.prefs.levels(place).items():
-        if prefs.binding:
-            return prefs.binding, level
-    if project := config.project_of(place.chat_id):
-        return Binding(project=project), "project chat"
-    if config.default_project:
-        return Binding(project=config.default_project), "default_project"
-    return None, "startup directory"
-
-
-def directed_context(chat: Chat, said: Said, asked: Directives) -> Context:
-    """Where a message runs, given its directives. Raises RefusalError."""
-    if not (asked.project or asked.branch):
-        return ambient_context(chat, said.place, said.folder)
-    if said.folder:
-        project = asked.project or _context_at(chat, Path(said.folder)).project
-        return context_for(chat, project, asked.branch)
-    bound, _ = ambient_binding(chat, said.place)
-    if bound and asked.project in (None, bound.project):
-        return context_for(chat, bound.project, asked.branch or bound.branch)
-    return context_for(chat, asked.project, asked.branch)
-
-
-def context_for(chat: Chat, project: str | None, branch: str | None = None) -> Context:
-    """A branch's folder may not exist yet: see `worktrees.post`. Raises RefusalError."""
-    if project is None and branch:
-        raise RefusalError(
-            f"error: @{branch} names a branch, which needs a project; "
-            f"begin with /<project> @{branch}, or register one with `untether init`"
-        )
-    if project is None:
-        return Context(chat.invocation.folder)
-    if not (found := chat.config.projects.get(project)):
-        known = ", ".join(chat.config.projects) or "none; register one with `untether init`"
-        unknown = f"unknown project `{project}` (projects: {known})"
-        raise RefusalError(f"error: {chat.config.problems.get(f'projects.{project}', unknown)}")
-    return Context(worktrees.folder_of(found, branch) if branch else found.path, project, branch)
+    return directives.parse(words, chat.engine_directives, chat.project_names)
 
 
 def follow_directives(chat: Chat, said: Said, prompt: Prompt) -> None:
@@ -147,7 +79,7 @@ def default_engine(chat: Chat, place: Place, project: str | None) -> str:
 
 def current_engine(chat: Chat, place: Place) -> str:
     """The engine that a plain message would go to."""
-    bound, _ = ambient_binding(chat, place)
+    bound, _ = contexts.ambient_binding(chat, place)
     return default_engine(chat, place, bound.project if bound else None)
 
 
@@ -162,7 +94,10 @@ def require_engine(chat: Chat, engine: str) -> None:
 
 def require_runnable(chat: Chat, engine: str, context: Context) -> None:
     require_engine(chat, engine)
-    if context.project and not (root := context_for(chat, context.project).folder).is_dir():
+    if (
+        context.project
+        and not (root := contexts.context_for(chat, context.project).folder).is_dir()
+    ):
         raise RefusalError(
             f"error: the folder {root} does not exist; "
             f"create it, or correct projects.{context.project}.path"
@@ -177,23 +112,14 @@ def _context(
     replied = said.replied
     ours = replies.text_with_foot(chat, replied) if replied and replied.from_bot else ""
     if line := directives.context_of(ours, chat.config.projects):
-        return context_for(chat, *line)
+        return contexts.context_for(chat, *line)
     if resume and not (asked.project or asked.branch):
         known = (ref for ref in chat.sessions.values() if ref.id == resume.session_id)
         if ref := next(known, None):
-            return _context_at(chat, ref.folder)
+            return contexts.context_at(chat, ref.folder)
     if not asked.project and _is_unbound_topic(chat, said.place):
         raise RefusalError(UNBOUND)
-    return directed_context(chat, said, asked)
-
-
-def _context_at(chat: Chat, folder: Path) -> Context:
-    for alias, project in chat.config.projects.items():
-        if folder == project.path:
-            return Context(folder, alias)
-        if project.worktrees_dir in folder.parents and (folder / ".git").is_file():
-            return Context(folder, alias, folder.relative_to(project.worktrees_dir).as_posix())
-    return Context(folder)
+    return contexts.directed_context(chat, said, asked)
 
 
 def _is_unbound_topic(chat: Chat, place: Place) -> bool:

@@ -1,8 +1,14 @@
 """What a chat stores."""
 
+from collections.abc import MutableMapping
+from typing import TypeVar
+
+from actors.system.store import keep_newest
 from messages.base import Frozen, Place
 from messages.incoming import Said
 from messages.runs import Prompt, SessionRef
+
+V = TypeVar("V", bound=Frozen)
 
 
 class Run(Frozen):
@@ -46,3 +52,10 @@ class OpenSession(Frozen):
 
 class Flag(Frozen):
     pass
+
+
+def put_newest(table: MutableMapping[str, V], key: str, value: V, most: int) -> None:
+    """Past `most` entries, the oldest are forgotten."""
+    table.pop(key, None)
+    table[key] = value
+    keep_newest(table, most)

@@ -3,14 +3,14 @@
 The files are only read, so going back to Untether stays possible.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from actors.chat import conversations, routing
+from actors.chat import contexts, conversations
 from actors.chat.chat import Chat
 from actors.chat.feature import RefusalError
 from actors.chat.prefs import Binding, EnginePrefs
@@ -65,6 +65,11 @@ class Level(Loose):
         branch = self.context.branch if self.context else self.context_branch
         return Binding(project=project.lower(), branch=branch) if project else None
 
+    def resumable(self, unusable: Container[str]) -> dict[str, str]:
+        """Its sessions' ids, by engine."""
+        ids = ((engine, each.resume) for engine, each in self.sessions.items() if each)
+        return {engine: id_ for engine, id_ in ids if id_ and f"{engine}:{id_}" not in unusable}
+
 
 class State(Loose):
     """Any of the files."""
@@ -90,14 +95,18 @@ def import_once(chat: Chat, place: Place) -> None:
         for _, level in prefs.of(place.chat_id):
             whole = place.but(thread_id=None)
             _take_prefs(chat, whole, level, auto_plans=not prefs.permission_mode_migrated)
+    quarantine = _read(chat, "session_quarantine.json")
+    unusable = (quarantine and quarantine.model_extra) or {}
     if sessions := _read(chat, "telegram_chat_sessions_state.json"):
         for owner, level in sessions.of(place.chat_id):
             thread_id, sender = (None, owner or 0) if place.is_group else (owner, 0)
-            _take_sessions(chat, place.but(thread_id=thread_id), sender, level, sessions.cwd)
+            own = place.but(thread_id=thread_id)
+            _take_sessions(chat, own, sender, level.resumable(unusable), sessions.cwd)
     if topics := _read(chat, "telegram_topics_state.json"):
         for thread_id, level in topics.of(place.chat_id):
-            _take_prefs(chat, place.but(thread_id=thread_id), level, auto_plans=False)
-            _take_sessions(chat, place.but(thread_id=thread_id), 0, level, None)
+            topic = place.but(thread_id=thread_id)
+            _take_prefs(chat, topic, level, auto_plans=False)
+            _take_sessions(chat, topic, 0, level.resumable(unusable), None)
 
 
 def _take_prefs(chat: Chat, place: Place, level: Level, *, auto_plans: bool) -> None:
@@ -123,17 +132,16 @@ def _mode(engine: Engine, own: EnginePrefs, *, auto_plans: bool) -> str | None:
     return mode if mode in engine.modes else None
 
 
-def _take_sessions(chat: Chat, place: Place, sender: int, level: Level, cwd: Path | None) -> None:
+def _take_sessions(
+    chat: Chat, place: Place, sender: int, ids: dict[str, str], cwd: Path | None
+) -> None:
     """Untether stores no folder with a session, so it is where a plain message would run."""
-    quarantine = _read(chat, "session_quarantine.json")
-    unusable = (quarantine and quarantine.model_extra) or {}
     with suppress(RefusalError):  # its project is gone
-        context = routing.ambient_context(chat, place)
+        context = contexts.ambient_context(chat, place)
         folder = context.folder if context.project else cwd or context.folder
-        for engine, session in level.sessions.items():
-            if session and session.resume and f"{engine}:{session.resume}" not in unusable:
-                ref = SessionRef(engine=engine, folder=folder, id=session.resume)
-                conversations.remember(chat, place, sender, ref)
+        for engine, session_id in ids.items():
+            ref = SessionRef(engine=engine, folder=folder, id=session_id)
+            conversations.remember(chat, place, sender, ref)
 
 
 def _read(chat: Chat, name: str) -> State | None:

@@ -9,6 +9,7 @@ from actors.chat.arrivals import Arrival, Plan
 from actors.chat.chat import Chat
 from actors.chat.feature import RefusalError
 from actors.chat.options import Context
+from actors.chat.prefs import Binding
 from actors.guards.paths import PathRefusedError, printable
 from messages.files import Destination
 from messages.incoming import Said, Upload
@@ -41,7 +42,7 @@ def is_image(upload: Upload) -> bool:
 def plan_for(chat: Chat, arrival: Arrival) -> tuple[Plan, Context | None] | None:
     """With the context that it is saved in. None during an admin check. Raises RefusalError."""
     said, uploads = arrival.lead, [upload for upload, _ in uploads_of(arrival)]
-    name, arguments = (not said.forwarded and directives.command_of(said.text)) or ("", "")
+    name, arguments = directives.command_of(said)
     if name == "file":
         return _put(chat, said, arguments[len("put") :], len(uploads))
     if not said.upload:
@@ -93,8 +94,8 @@ def _saving(chat: Chat, context: Context, path: str, *, is_folder: bool, overwri
     except OSError as error:
         raise RefusalError(f"cannot save there: {error.strerror}") from None
     to = Destination(folder=context.folder, path=path, is_folder=is_folder, overwrites=overwrites)
-    branch = f" @{context.branch}" if context.branch else ""
-    return Plan(destination=to, context=f"{context.project}{branch}")
+    binding = Binding(project=context.project or "", branch=context.branch)
+    return Plan(destination=to, context=binding.label)
 
 
 def _name(upload: Upload, message_id: int | None) -> str:

@@ -2,7 +2,7 @@
 
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Clearing, Feature, Pinged, Tap
-from actors.system.store import keep_newest
+from actors.chat.state import put_newest
 from messages.background import LimitHit, QuotaWarned, StopTask, TasksRunning, WarnedBefore
 from messages.content import text
 from messages.incoming import Tapped
@@ -62,9 +62,7 @@ def recall_warnings(chat: Chat, began: TurnBegan) -> None:
 
 
 def offer_to_wait(chat: Chat, hit: LimitHit) -> None:
-    limits = chat.table("limits", LimitHit)
-    limits[hit.prompt.id] = hit
-    keep_newest(limits, KEPT_LIMITS)
+    put_newest(chat.table("limits", LimitHit), hit.prompt.id, hit, KEPT_LIMITS)
     button = Button(label=f"⏰ Continue at {hit.when}", data=f"reset:{hit.prompt.id}")
     chat.post(Amend(key=hit.key, place=hit.place, label=LABEL, buttons=((button,),)))
 

@@ -1,10 +1,9 @@
 """Editing a message changes its prompt while that waits, and afterwards offers to run it again."""
 
-from actors.chat import directives, replies, routing, runs, window
+from actors.chat import replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, Feature, RefusalError
-from actors.chat.state import Draft, Fragment, Offer
-from actors.system.store import keep_newest
+from actors.chat.state import Draft, Fragment, Offer, put_newest
 from config.engines import BUILT_IN
 from messages.base import Frozen
 from messages.incoming import Edited, Said
@@ -101,9 +100,9 @@ def _prompt_of(chat: Chat, said: Said) -> tuple[str, Wording] | None:
 
 def _as_prompt(chat: Chat, said: Said) -> Prompt:
     """Of a command such as /queue, only the words count."""
-    if not (command := _command_in(chat, said)):
+    if not (found := chat.command_in(said)):
         return routing.compose(chat, said)
-    name, words = command
+    name, words = found[0].name, found[1]
     if not words:
         raise RefusalError(f"send /{name} as a new message.")
     if name in BUILT_IN:  # an engine that is run by a command takes its words as they are
@@ -111,18 +110,12 @@ def _as_prompt(chat: Chat, said: Said) -> Prompt:
     return routing.compose(chat, said.but(text=words))
 
 
-def _command_in(chat: Chat, said: Said) -> tuple[str, str] | None:
-    found = directives.command_of(said.text)
-    is_ours = found and found[0] in chat.commands and found[0] not in chat.config.projects
-    return found if is_ours else None
-
-
 def _route(prompt: Prompt) -> object:
     return prompt.options.engine, prompt.options.folder
 
 
 def _redirect(chat: Chat, said: Said, waiting: Prompt, wanted: Prompt, wording: Wording) -> None:
-    if _command_in(chat, said):  # it may need an admin
+    if chat.command_in(said):  # it may need an admin
         raise RefusalError("cancel that prompt, and send the command as a new message.")
     words = "\n\n".join(filter(None, [wording.text, replies.quotation(chat, said)]))
     runs.start(chat, wanted.but(text=words, images=waiting.images))
@@ -148,9 +141,8 @@ def _key(said: Said) -> str:
 
 
 def _keep(chat: Chat, prompt_id: str, fragments: tuple[Fragment, ...]) -> None:
-    wordings = chat.table("wordings", Wording)
-    wordings[prompt_id] = Wording(fragments=fragments)
-    keep_newest(wordings, KEPT_WORDINGS)
+    wording = Wording(fragments=fragments)
+    put_newest(chat.table("wordings", Wording), prompt_id, wording, KEPT_WORDINGS)
 
 
 FEATURE = Feature(

@@ -4,7 +4,7 @@ from actors.chat import routing, runs, screens, worktrees
 from actors.chat.chat import Chat
 from actors.chat.feature import Command, Feature, RefusalError, Tap
 from actors.chat.options import Context
-from actors.system.store import keep_newest
+from actors.chat.state import put_newest
 from messages.base import Frozen
 from messages.content import bold, code, lines, paragraphs, text
 from messages.incoming import Said, Tapped
@@ -44,8 +44,7 @@ def listed(chat: Chat, news: CommandsListed) -> None:
         return
     ordered = tuple(sorted(news.commands, key=lambda command: command.name != "compact"))
     menus = chat.table("menus", Menu)
-    menus[said.id] = Menu(said=said, engine_title=title, commands=ordered)
-    keep_newest(menus, KEPT_MENUS)
+    put_newest(menus, said.id, Menu(said=said, engine_title=title, commands=ordered), KEPT_MENUS)
     _show(chat, menus[said.id], 0)
 
 

@@ -4,9 +4,9 @@ from actors.chat import later
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, Clearing, Feature, RefusalError
 from actors.chat.later import Plan
+from actors.chat.state import put_newest
 from actors.guards.mentions import defuse_mentions
 from actors.system.logs import log
-from actors.system.store import keep_newest
 from config import cron
 from messages.base import Frozen, short_id
 from messages.phrases import clipped, counted
@@ -72,8 +72,7 @@ def back_up(chat: Chat, left: WakeUpLeft) -> None:
     if chain.length >= limits.max_iterations or is_too_old:
         later.tell(chat, f"loop:{left.id}", left.place, WAKE_UP_LIMIT)
         return
-    chains[left.prompt.to] = chain.but(length=chain.length + 1)
-    keep_newest(chains, KEPT_CHAINS)
+    put_newest(chains, left.prompt.to, chain.but(length=chain.length + 1), KEPT_CHAINS)
     until = chat.now + limits.expiry_days * DAY
     timer = Timer(key=f"loop:{left.id}", place=left.place, at=left.at, once=True, until=until)
     later.add(chat, Plan(prompt=left.prompt.but(trigger=timer.key), runs=chain.length), timer)

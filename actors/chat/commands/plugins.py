@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from actors.chat import routing, runs, worktrees
+from actors.chat import contexts, routing, runs, worktrees
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
 from config import plugins
@@ -24,7 +24,7 @@ def commands(chat: Chat) -> Iterator[Command]:
 
 
 def call(command: str, chat: Chat, said: Said, arguments: str, *, is_tap: bool = False) -> None:
-    context = routing.ambient_context(chat, said.place, said.folder)
+    context = contexts.ambient_context(chat, said.place, said.folder)
     request = Request(
         arguments=arguments,
         chat_id=said.place.chat_id,

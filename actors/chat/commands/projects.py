@@ -1,6 +1,6 @@
 """/ctx, and the worktrees that runs wait for."""
 
-from actors.chat import routing, topics, window, worktrees
+from actors.chat import contexts, topics, window, worktrees
 from actors.chat.chat import Chat
 from actors.chat.commands.display import changes_something
 from actors.chat.directives import Directives
@@ -38,8 +38,8 @@ def binding_from(chat: Chat, said: Said, words: list[str], usage: str) -> Bindin
     if len(projects) > 1 or len(branches) > 1 or "" in (*projects, *branches):
         raise RefusalError(usage)
     asked = Directives("", project=next(iter(projects), None), branch=next(iter(branches), None))
-    project = asked.project or routing.directed_context(chat, said, asked).project or ""
-    routing.context_for(chat, project, asked.branch)
+    project = asked.project or contexts.directed_context(chat, said, asked).project or ""
+    contexts.context_for(chat, project, asked.branch)
     return Binding(project=project, branch=asked.branch)
 
 
@@ -52,7 +52,7 @@ def worktree_made(chat: Chat, made: WorktreeMade) -> None:
 
 def _describe(chat: Chat, said: Said) -> Piece:
     bound = chat.prefs.at(said.place).binding
-    resolved, source = routing.ambient_binding(chat, said.place)
+    resolved, source = contexts.ambient_binding(chat, said.place)
     return lines(
         f"bound ctx: {bound.label if bound else 'none'}",
         f"resolved ctx: {resolved.label if resolved else chat.invocation.folder} (from: {source})",

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from actors.chat import conversations, routing, window
+from actors.chat import contexts, conversations, routing, window
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
 from actors.chat.options import Context, options_for, resumes_by_itself
@@ -110,7 +110,7 @@ def leave_word(chat: Chat, opened: SessionOpened) -> None:
 
 def _go_on(chat: Chat, place: Place, engine: str, context: Context) -> str:
     """Where a plain message would miss the session, a reply still finds it."""
-    if resumes_by_itself(chat, place) and routing.ambient_context(chat, place) == context:
+    if resumes_by_itself(chat, place) and contexts.ambient_context(chat, place) == context:
         if (previous := routing.current_engine(chat, place)) == engine:
             return "Send your next message."
         if not place.is_group:  # there, the engine is an admin's choice

@@ -3,13 +3,13 @@
 from functools import partial
 from pathlib import Path
 
-from actors.chat import routing
+from actors.chat import contexts
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Accepted, Command, Feature, RefusalError, Tap, always
 from actors.chat.file_access import may_use_files
+from actors.chat.state import put_newest
 from actors.guards.mentions import defuse_mentions
 from actors.system.clock import earliest
-from actors.system.store import keep_newest
 from messages.base import Frozen, Place, short_id
 from messages.content import text
 from messages.incoming import Input, Said, Tapped
@@ -141,8 +141,7 @@ def choose(chat: Chat, tap: Tapped, argument: str) -> str | None:
 def note_undo(chat: Chat, undone: Undone) -> None:
     watched, notes = chat.table("watched", Watched), chat.table("untold", Untold)
     if turn := watched.get(undone.change_id) or watched.get(undone.undo_id):
-        notes[undone.undo_id] = Untold(note=undone.note, **dict(turn))
-        keep_newest(notes, KEPT_NOTES)
+        put_newest(notes, undone.undo_id, Untold(note=undone.note, **dict(turn)), KEPT_NOTES)
 
 
 def tell_agent(chat: Chat, prompt: Prompt) -> Prompt:
@@ -176,7 +175,7 @@ def _meant(chat: Chat, said: Said) -> tuple[str, Path]:
         if verb in ("diff", "undo"):
             return change_id, _folder_of(chat, change_id)
     latest = chat.table("watched", Watched).get(_latest_at(said.place))
-    return "", (latest or routing.ambient_context(chat, said.place, said.folder)).folder
+    return "", (latest or contexts.ambient_context(chat, said.place, said.folder)).folder
 
 
 def _folder_of(chat: Chat, change_id: str) -> Path:
@@ -213,10 +212,7 @@ def _latest_at(place: Place) -> str:
 
 
 def _remember(chat: Chat, key: str, watched: Watched) -> None:
-    table = chat.table("watched", Watched)
-    table.pop(key, None)
-    table[key] = watched
-    keep_newest(table, KEPT_TURNS)
+    put_newest(chat.table("watched", Watched), key, watched, KEPT_TURNS)
 
 
 FEATURE = Feature(

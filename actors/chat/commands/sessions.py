@@ -2,15 +2,13 @@
 
 from functools import partial
 
-from actors.chat import conversations, dispatch, replies, routing, runs, window
+from actors.chat import conversations, replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.choices import FOLLOW_UP, Here
-from actors.chat.feature import EXPIRED, Clearing, Command, Feature, RefusalError, Tap, always
-from actors.chat.options import Context, options_for
-from messages.base import Frozen, Place, short_id
+from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
+from messages.base import Frozen, Place
 from messages.incoming import Said, Tapped
-from messages.runs import Cancel, Prompt
-from messages.screen import Amend
+from messages.runs import Cancel
 
 DOUBLE_SEND_SECONDS = 1.0
 NOT_RUNNING = "nothing is currently running for that message."
@@ -88,34 +86,6 @@ def follow_up(mode: str, chat: Chat, said: Said, words: str) -> str | None:
     return f"↪️ Follow-up mode: {mode}. Messages sent during a run now {effect}."
 
 
-def take_offer(chat: Chat, tap: Tapped, offer_id: str) -> str:
-    if not (offer := chat.offers.get(offer_id)):
-        return EXPIRED
-    if offer.said:
-        for said in (offer.said, *offer.album):
-            dispatch.hear(chat, said.but(sent_at=chat.now), may_answer=False)
-    elif offer.prompt:
-        runs.start(chat, taken_over(chat, tap, offer.prompt))
-    del chat.offers[offer_id]
-    if offer.key:
-        chat.post(Amend(key=offer.key, place=tap.place, label="offer", clears_buttons=True))
-    return "Running once"
-
-
-def taken_over(chat: Chat, tap: Tapped, prompt: Prompt) -> Prompt:
-    """Whoever taps is there to attend it, under today's settings."""
-    old = prompt.options
-    context = Context.of(old)
-    routing.require_runnable(chat, old.engine, context)
-    return prompt.but(
-        id=short_id(prompt.id, tap.id),
-        options=options_for(chat, prompt.place, old.engine, context),
-        sender=tap.sender,
-        received_at=chat.now,
-        unattended=False,
-    )
-
-
 def _cancel_turn(chat: Chat, turn_id: str) -> bool:
     if turn_id in chat.runs:
         runs.cancel(chat, turn_id)
@@ -142,5 +112,5 @@ FEATURE = Feature(
         Command("steer", "add to the current run", partial(follow_up, "steer"), _is_bare),
         Command("queue", "wait for the current run", partial(follow_up, "queue"), _is_bare),
     ),
-    taps=(Tap("cancel", cancel_by_button), Tap("run", take_offer)),
+    taps=(Tap("cancel", cancel_by_button),),
 )

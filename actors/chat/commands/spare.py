@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from actors.chat import routing
+from actors.chat import contexts, routing
 from actors.chat.chat import Chat
 from actors.chat.feature import Feature, RefusalError
 from actors.chat.options import options_for, resumes_by_itself
@@ -17,7 +17,7 @@ def _wanted(chat: Chat, place: Place) -> KeepSpare | None:
     if not chat.config.keep_warm or place.client:
         return None
     with suppress(RefusalError):  # the next prompt will be told why
-        context = routing.ambient_context(chat, place)
+        context = contexts.ambient_context(chat, place)
         engine = routing.default_engine(chat, place, context.project)
         routing.require_runnable(chat, engine, context)
         if chat.config.engine(engine).starts_slowly and context.folder.is_dir():

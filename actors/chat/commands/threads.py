@@ -2,7 +2,7 @@
 
 import re
 
-from actors.chat import conversations, routing
+from actors.chat import contexts, conversations, routing
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
 from actors.chat.options import resumes_by_itself
@@ -38,7 +38,7 @@ def tap_thread(chat: Chat, tap: Tapped, argument: str) -> None:
     if verb != "resume":
         chat.post(work.but(verb=verb, argument=thread))
         return
-    engine, folder = _keeper(chat.config), routing.ambient_context(chat, tap.place).folder
+    engine, folder = _keeper(chat.config), contexts.ambient_context(chat, tap.place).folder
     session = SessionRef(engine=engine.name, folder=folder, id=thread)
     conversations.remember(chat, tap.place, tap.sender, session)
     also = f", or write to /{engine.name}," if resumes_by_itself(chat, tap.place) else ""

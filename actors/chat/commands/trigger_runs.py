@@ -2,13 +2,13 @@
 
 from collections.abc import MutableMapping
 
-from actors.chat import later, routing
+from actors.chat import contexts, later, routing
 from actors.chat.chat import Chat
 from actors.chat.feature import Clearing, Feature, RefusalError
 from actors.chat.options import options_for
 from actors.chat.prefs import EnginePrefs
 from actors.chat.runs import BACKLOG
-from actors.system.store import keep_newest
+from actors.chat.state import put_newest
 from messages.phrases import clipped, counted
 from messages.runs import Prompt, SessionRef, TurnFinished
 from messages.schedules import AskRun, SentRun, Triggered
@@ -94,7 +94,7 @@ def _start(chat: Chat, run: Triggered) -> None:
 
 
 def _prompt(chat: Chat, run: Triggered) -> Prompt:
-    context = routing.context_for(chat, run.project)
+    context = contexts.context_for(chat, run.project)
     routing.require_runnable(chat, run.engine, context)
     engine = chat.config.engine(run.engine)
     mode = engine.old_modes.get(run.permission_mode or "", run.permission_mode)
@@ -115,9 +115,7 @@ def _prompt(chat: Chat, run: Triggered) -> Prompt:
 
 
 def _tell_terminal(chat: Chat, sent: SentRun) -> None:
-    table = chat.table("sent_runs", SentRun)
-    table[sent.id] = sent
-    keep_newest(table, KEPT_SENT)
+    put_newest(chat.table("sent_runs", SentRun), sent.id, sent, KEPT_SENT)
     chat.post(sent, sent.client)
 
 

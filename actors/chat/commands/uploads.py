@@ -1,6 +1,6 @@
 """Documents, photos, albums and voice notes, from their arrival to a reply or a prompt."""
 
-from actors.chat import arrivals, directives, dispatch, replies, routing, window, worktrees
+from actors.chat import arrivals, dispatch, replies, routing, window, worktrees
 from actors.chat.arrivals import Arrival, Plan
 from actors.chat.chat import Chat
 from actors.chat.feature import Clearing, Feature, RefusalError
@@ -45,11 +45,9 @@ def _asks_about_image(chat: Chat, said: Said) -> bool:
 
 
 def mind_unused(chat: Chat, said: Said) -> None:
-    if said.upload and not said.forwarded:
-        name, _ = directives.command_of(said.text) or ("", "")
-        if name != "file" and name in chat.commands and name not in chat.config.projects:
-            words = f"/{name} takes no attachment; send that again by itself."
-            chat.reply(said, words, key=f"unused:{said.id}")
+    if said.upload and (found := chat.command_in(said)) and (name := found[0].name) != "file":
+        words = f"/{name} takes no attachment; send that again by itself."
+        chat.reply(said, words, key=f"unused:{said.id}")
 
 
 def advance(chat: Chat) -> None:

@@ -90,6 +90,7 @@ class Prompt(Message):
     unattended: bool = False
     notes: tuple[str, ...] = ()  # for the user, under the answer
     retries: int = 0  # how often the bridge has resumed it by itself
+    is_captured: bool = False  # its answer is for the plugin that asked, and not for the chat
 
     @property
     def to(self) -> str:
@@ -207,6 +208,11 @@ class Usage(Frozen):
     output_tokens: int = 0
     cached_tokens: int = 0  # the part of the input that was read from a cache
     model_calls: int | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        """A figure stays unknown only if neither gives it."""
+        pairs = ((name, ours, getattr(other, name)) for name, ours in self)
+        return Usage(**{name: b if a is None else a + (b or 0) for name, a, b in pairs})
 
 
 class SessionOpened(ToChat):

@@ -8,6 +8,7 @@ from actors.runner.engines.codex import items
 from messages.incoming import Said
 from messages.runs import TurnFinished
 from messages.sessions import CommandsListed, ListCommands
+from messages.system import RunsChanged
 from tests.support.plain import PRIVATE, PlainSession
 
 JUNK = (b"a banner", b"[1]", {"id": 99, "result": {}}, {"method": "session/update"}, {"type": 1})
@@ -96,3 +97,11 @@ def test_opencodes_commands_are_listed_only_once_it_has_named_them():
     run.read({"method": "session/update", "params": {"update": update}})
     (listed,) = run.sent(CommandsListed)
     assert [command.name for command in listed.commands] == ["compact", "init"]
+
+
+def test_the_status_of_a_run_has_its_cost_so_far():
+    run = PlainSession(engine="opencode", mode="edit")
+    run.prompt()
+    for _ in range(2):
+        run.read({"method": "untether/step", "params": {"cost": 0.25}})
+    assert [changed.runs[0].cost for changed in run.sent(RunsChanged)] == [None, 0.25, 0.5]

@@ -1,11 +1,15 @@
 """Modes, models, images and ways to begin, on the real CLIs."""
 
+import signal
+
 import pytest
 
 from actors.runner.engines.events import ApprovalAsked, Described, TurnEnded
+from actors.system import tree
 from config.engines import BUILT_IN
+from messages.meters import Ran, Spent
 from messages.runs import CatalogueSeen, Image
-from tests.support.model import bash, write
+from tests.support.model import Wait, bash, write
 
 PIXEL = Image(
     mime_type="image/png",
@@ -72,6 +76,25 @@ def test_a_session_is_continued_adopted_and_forked(engine, live):
     else:
         run.ask()
         assert "cannot fork" in run.text("final")
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("engine", ["claude", "codex", "opencode", "pi"])
+def test_a_killed_turn_is_charged_once_for_what_was_reported(engine, how, live, bridge):
+    mode = "acceptEdits" if engine == "claude" else "edit"
+    run = live(engine, mode=mode)
+    run.exchange(tokens=(7000, 70))
+    script = run.ask(write(bridge.project / "a.txt", "a"), Wait(600))
+    run.until(lambda: len(script.requests) == 2 and run.session.dialect.usage.output_tokens)
+    tree.signal_all(run.process.spool.folder.name, how, spare=run.process.spool.pid)
+    run.finish()
+    first, killed = (spent.usage for spent in run.sent(Spent))
+    assert (first.input_tokens, killed.input_tokens, killed.output_tokens) == (7000, 1000, 50)
+    assert run.sent(Ran)[-1].usage == killed
+
+    run = live(engine, mode=mode, ref={"id": run.session.ref.id})
+    run.exchange(tokens=(7000, 70))
+    assert [spent.usage for spent in run.sent(Spent)] == [first]
 
 
 @pytest.mark.parametrize("engine", ["opencode", "pi"])

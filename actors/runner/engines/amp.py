@@ -1,8 +1,7 @@
 """Amp, one process to a turn. Written to its documented format, and never run on its service."""
 
-from actors.runner.engines import tally
+from actors.runner.engines.claude import output
 from actors.runner.engines.dialect import Abilities, Dialect, Json, Launch, UnsupportedError
-from actors.runner.engines.diffs import diff
 from actors.runner.engines.events import (
     Action,
     ActionEnded,
@@ -11,10 +10,10 @@ from actors.runner.engines.events import (
     Described,
     TurnEnded,
     TurnStarted,
-    Warned,
     Wrote,
 )
-from messages.runs import Image, Usage
+from actors.runner.engines.shapes import diff
+from messages.runs import Image
 
 # It may hold its result back until its input ends, so that ends after the prompt.
 ONE_LINE = ("sh", "-c", 'head -n 1 | "$0" "$@"')
@@ -37,7 +36,6 @@ class Amp(Dialect):
     abilities = Abilities(stays_open=False)
 
     _said = ""
-    _usage = Usage()
 
     def start(self) -> Launch:
         options, session = self.options, self.session
@@ -51,8 +49,6 @@ class Amp(Dialect):
         return Launch(command=(*ONE_LINE, options.info.program, *flags))
 
     def prompt(self, prompt_id: str, text: str, images: tuple[Image, ...]) -> None:
-        if images:
-            self.emit(Warned(text="Amp takes no images, so it saw none"))
         content = [{"type": "text", "text": text}]
         self.write({"type": "user", "message": {"role": "user", "content": content}})
 
@@ -71,7 +67,7 @@ class Amp(Dialect):
                 if not message.get("parent_tool_use_id"):
                     self._assistant(reply["content"])
                 if used := reply.get("usage"):
-                    self._usage = tally.plus(self._usage, _usage(used))
+                    self.count(output.usage(used))
             case {"type": "user", "message": {"content": list(blocks)}}:
                 results = (block for block in blocks if block["type"] == "tool_result")
                 self.emit(
@@ -89,11 +85,11 @@ class Amp(Dialect):
                 self.emit(_action(block["id"], block["name"], block["input"]))
 
     def _result(self, result: Json) -> None:
-        usage = self._usage if self._usage.model_calls else _usage(result.get("usage") or {})
+        usage = self.usage if self.usage.model_calls else output.usage(result.get("usage") or {})
         error = str(result.get("error") or result["subtype"]) if result.get("is_error") else None
         answer = result.get("result") or self._said
         cost = result.get("total_cost_usd")
-        self.emit(TurnEnded(answer=answer, error=error, usage=usage.but(cost=cost)))
+        self.end_turn(TurnEnded(answer=answer, error=error, usage=usage.but(cost=cost)))
 
 
 def _action(key: str, tool: str, given: Json) -> Action:
@@ -104,10 +100,3 @@ def _action(key: str, tool: str, given: Json) -> Action:
         return Action(id=key, kind="edit", tool=tool, changes=(change,))
     subject = next((str(given[name]) for name in SUBJECTS if name in given), "")
     return Action(id=key, kind=KINDS.get(tool, "tool"), tool=tool, subject=subject)
-
-
-def _usage(used: Json) -> Usage:
-    cached = used.get("cache_read_input_tokens") or 0
-    fresh = (used.get("input_tokens") or 0) + (used.get("cache_creation_input_tokens") or 0)
-    written = used.get("output_tokens") or 0
-    return Usage(input_tokens=fresh + cached, output_tokens=written, cached_tokens=cached)

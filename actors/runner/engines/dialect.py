@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from actors.runner.engines.events import Decision, Event, TurnEnded
-from messages.runs import EngineCommand, Image, Options, SessionRef
+from messages.runs import EngineCommand, Image, Options, SessionRef, Usage
 
 Json = dict[str, Any]
 
@@ -70,6 +70,7 @@ class Dialect(ABC):
         self.options, self.session, self.seed = options, session, seed
         self.events: list[Event] = []
         self.input: list[str] = []
+        self.usage = Usage()  # what the engine has reported, and no `TurnEnded` has yet
 
     @abstractmethod
     def start(self) -> Launch:
@@ -122,7 +123,12 @@ class Dialect(ABC):
         """Let the process end with this turn, so that the next one reads its settings afresh."""
         self.abilities = replace(self.abilities, stays_open=False)
 
+    def count(self, request: Usage) -> None:
+        """One request to the model. A cost of 0 is how engines say that they know no price."""
+        self.usage += request.but(cost=request.cost or None, model_calls=1)
+
     def end_turn(self, ended: TurnEnded) -> None:
+        self.usage = Usage()
         if ended.error and SIGNED_OUT.search(ended.error):
             self.retire()  # engines read their credentials once
         self.emit(ended)

@@ -19,7 +19,6 @@ class Described(Event):
 
     session_id: str | None = None
     model: str | None = None
-    mode: str | None = None
     catalogue: Catalogue | None = None
     context_used: int | None = None  # tokens; negative when no longer known
     context_window: int | None = None
@@ -129,7 +128,6 @@ class ScheduleAsked(Event):
     cron: str = ""
     is_recurring: bool = True
     delay: float = 0
-    job_id: str = ""
 
 
 class Warned(Event):

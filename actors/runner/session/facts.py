@@ -8,7 +8,6 @@ from messages.runs import Catalogue, CatalogueSeen, SessionOpened
 
 class Facts(Part):
     model: str | None = None
-    mode: str | None = None
     _last: Ended | None = None  # other parts may yet put a price on it
     _earlier_cost: float | None = None
     _used: int | None = None
@@ -29,11 +28,17 @@ class Facts(Part):
         latest = self._last.usage.cost if self._last else None
         return self._earlier_cost if latest is None else latest + (self._earlier_cost or 0)
 
+    @property
+    def running_cost(self) -> float | None:
+        """With what the engine has reported of the turn that runs."""
+        latest = self.session.dialect.usage.cost
+        return self.cost if latest is None else latest + (self.cost or 0)
+
     def on(self, news: object) -> None:
         session = self.session
         match news:
             case Described():
-                self.model, self.mode = news.model or self.model, news.mode or self.mode
+                self.model = news.model or self.model
                 self._used = self._used if news.context_used is None else news.context_used
                 self._window = news.context_window or self._window
                 self._catalogue = news.catalogue or self._catalogue

@@ -91,7 +91,9 @@ class Ended(Happening):
 
     @property
     def is_shown(self) -> bool:
-        return not self.is_empty and not self.is_folded
+        turn = self.turn
+        is_captured = turn.prompt.is_captured and turn.cause is None and self.outcome == "done"
+        return not (self.is_empty or self.is_folded or is_captured)
 
     @property
     def is_empty(self) -> bool:

@@ -81,7 +81,8 @@ class Turns(Part):
         """End the turn without the engine's word."""
         if turn := self.current:
             answer = "" if outcome == "cancelled" else "".join(turn.words)
-            self._close(Ended(turn, outcome, answer, error), turn.steers)
+            usage = self.session.dialect.usage
+            self._close(Ended(turn, outcome, answer, error, usage), turn.steers)
 
     def on(self, news: object) -> None:
         session, turn = self.session, self.current

@@ -80,7 +80,8 @@ class Presenter:
         if (batch := session.tasks.batch) and (due := self._status_due()) and due <= now:
             self._status_painted_at = now
             yield tasks.status(batch, session, now).but(urgency=Urgency.PROGRESS)
-        runs = (turn and turn.id, bool(session.approvals.open), session.queue.waiting)
+        running = turn and (turn.id, session.facts.running_cost)
+        runs = (running, bool(session.approvals.open), session.queue.waiting)
         if runs != self._runs:
             self._runs = runs
             yield RunsChanged(runs=tuple(self._statuses()))
@@ -99,7 +100,7 @@ class Presenter:
         if turn := session.turns.current:
             state = "waiting" if session.approvals.open else "working"
             status = self._status(turn.prompt).but(id=turn.id, state=state, since=turn.began_at)
-            yield status.but(cost=session.facts.cost)
+            yield status.but(cost=session.facts.running_cost)
         yield from map(self._status, session.queue.waiting)
 
     def _status(self, prompt: Prompt) -> RunStatus:

@@ -1,11 +1,11 @@
 """ACP's tool calls as actions."""
 
-import json
 from typing import Literal
 
+from actors.runner.engines import shapes
 from actors.runner.engines.dialect import Json
-from actors.runner.engines.diffs import diff
 from actors.runner.engines.events import Action, ActionEnded, ActionKind, ApprovalAsked, Change
+from actors.runner.engines.shapes import diff
 
 KINDS: dict[str, ActionKind] = {
     "execute": "shell",
@@ -32,7 +32,7 @@ def action(call: Json) -> Action:
 def approval(request_id: str, call: Json, agent: str) -> ApprovalAsked:
     wanted, given = action(call), call.get("rawInput")
     is_shown = wanted.kind == "shell" or any(change.diff for change in wanted.changes)
-    arguments = json.dumps(given, indent=1, ensure_ascii=False) if given and not is_shown else ""
+    arguments = shapes.arguments(given) if given and not is_shown else ""
     if not given and not is_shown and wanted.kind == "tool":  # its title is all there is to go by
         arguments = wanted.tool
     return ApprovalAsked(id=request_id, action=wanted, arguments=arguments, agent=agent)

@@ -1,11 +1,11 @@
 """Any agent that speaks the Agent Client Protocol, relying on nothing that it does not promise."""
 
+from actors.runner.engines import shapes
 from actors.runner.engines.acp import calls
 from actors.runner.engines.acp.opening import Opening
 from actors.runner.engines.dialect import Abilities, Json
 from actors.runner.engines.events import (
     Action,
-    ActionEnded,
     ApprovalAsked,
     Decision,
     Described,
@@ -60,7 +60,7 @@ class Acp(Opening):
         if self.running:
             self._steers.append(given.id)
         else:
-            self.emit(Described(mode=self.mode), TurnStarted())
+            self.emit(TurnStarted())
         self.running.add(given.id)
         images = [
             {"type": "image", "mimeType": i.mime_type, "data": i.base64} for i in given.images
@@ -124,6 +124,8 @@ class Acp(Opening):
                 self.emit(Described(context_used=used or None, context_window=size))
                 if (cost := update.get("cost")) and cost["currency"] == "USD":
                     self._session_cost = cost["amount"]
+                if self.running:
+                    self.usage = self.turn_usage({})
             case _ if not self.running:
                 pass  # loading a session replays its history
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": words}}:
@@ -131,9 +133,7 @@ class Acp(Opening):
             case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": key}:
                 self._tool(key, update)
             case {"sessionUpdate": "plan", "entries": steps}:
-                done = sum(step["status"] == "completed" for step in steps)
-                todos = Action(id="plan", kind="note", subject=f"todos {done}/{len(steps)}")
-                self.emit(todos, ActionEnded(id="plan"))
+                self.emit(*shapes.todos("plan", steps))
 
     def wrote(self, words: str, message: str) -> None:
         """Nothing marks the answer: it is the last message."""

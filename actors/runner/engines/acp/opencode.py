@@ -4,7 +4,6 @@ import hashlib
 import json
 from importlib.resources import files
 
-from actors.runner.engines import tally
 from actors.runner.engines.acp.dialect import Acp
 from actors.runner.engines.dialect import COMPACT, MALFORMED, SPOOL, Abilities, Json, Launch
 from actors.runner.engines.events import Compacted, Compacting, Retrying
@@ -33,7 +32,6 @@ class OpenCode(Acp):
 
     _has_plugin = _is_compacting = False
     _prepares = False  # the plugin does; an engine may outlive the bridge that gave it an older one
-    _usage = Usage()
     _status: int | None = None  # of the provider's error, which ACP leaves out
 
     def launch(self) -> Launch:
@@ -72,9 +70,10 @@ class OpenCode(Acp):
 
     def send(self, given: Input) -> None:
         self._status = None
-        if not self.running and given.text.strip() == "/compact":
-            self._is_compacting = True
-            self.emit(Compacting())
+        if not self.running:
+            self._is_compacting = given.text.split()[:1] == ["/compact"]
+            if self._is_compacting:
+                self.emit(Compacting())
         super().send(given)
 
     def wrote(self, words: str, message: str) -> None:
@@ -88,7 +87,7 @@ class OpenCode(Acp):
             case "untether/prepared" if not self.session_id:
                 self.learn(params)
             case "untether/step":
-                self._usage = tally.plus(self._usage, Usage(**params))
+                self.count(Usage(**params))
             case "untether/retry":
                 self.emit(Retrying(**params))
             case "untether/failed":
@@ -103,8 +102,7 @@ class OpenCode(Acp):
 
     def turn_usage(self, result: Json) -> Usage:
         """The result counts only the last request to the model."""
-        usage, self._usage, self._is_compacting = self._usage, Usage(), False
-        return usage if usage.model_calls else super().turn_usage(result)
+        return self.usage if self.usage.model_calls else super().turn_usage(result)
 
 
 def _with_plugin(users_own: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
+from actors.runner.engines import shapes
 from actors.runner.engines.dialect import Json, Launch
 from actors.runner.engines.events import Described, SessionLost, Warned
 from actors.runner.engines.rpc import RpcDialect
@@ -90,7 +91,7 @@ class Opening(RpcDialect):
         if code == AUTH_REQUIRED:
             return f"{info.title} is not logged in: {words}"
         words = words.removeprefix("Internal error: ")
-        return f"HTTP {code}: {words}" if code > 0 else words
+        return f"HTTP {code}: {words}" if isinstance(code, int) and code > 0 else words
 
     def learn(self, given: Json) -> None:
         """From any message that may tell of settings or commands."""
@@ -107,10 +108,7 @@ class Opening(RpcDialect):
         if "currentModeId" in given:
             self.settings["mode"].current = given["currentModeId"]
         if "availableCommands" in given:
-            listed = (
-                EngineCommand(name=each["name"], description=(each.get("description") or "")[:200])
-                for each in given["availableCommands"]
-            )
+            listed = map(shapes.command, given["availableCommands"])
             self._commands = tuple({c.name: c for c in (*self.unlisted_commands, *listed)}.values())
         self._describe()
 

@@ -45,6 +45,7 @@ class Claude(Dialect):
         self._echoes_uuids = self._is_closed = False
         self._asked: dict[str, Json] = {}
         self._looks: dict[str, Action] = {}  # whose rows will show what they saw
+        self._counted: set[str] = set()  # the replies that are part of `usage`
         self._said = self._last_id = ""
         self._before_hooks: list[str] = []
         self._controls = self._prompts_sent = 0
@@ -120,14 +121,35 @@ class Claude(Dialect):
         return True
 
     def decode(self, message: Json) -> None:
-        if message.get("type") != "stream_event":
-            with suppress(*MALFORMED):  # neither may cost the line's main news
-                self.emit(*limits.events(message))
-            with suppress(*MALFORMED):
-                self.emit(*self._background.read(message))
-            self._modes.note_tasks(self._background.shown)
+        if message.get("type") == "stream_event":  # most lines are, and they concern nothing else
+            self._streamed(message["event"], is_subagents=bool(message.get("parent_tool_use_id")))
+            return
+        with suppress(*MALFORMED):  # none of these may cost the line's main news
+            self.emit(*limits.events(message))
+        with suppress(*MALFORMED):
+            self.emit(*self._background.read(message))
+        with suppress(*MALFORMED):
+            self._count_input(message)
+        self._modes.note_tasks(self._background.shown)
         self._translate(message)
         self._plan_again()
+
+    def _streamed(self, event: Json, *, is_subagents: bool) -> None:
+        match event:
+            case {"delta": {"type": "text_delta", "text": words}} if not is_subagents:
+                self.emit(Wrote(text=words))
+            case {"content_block": {"type": "text"}} if not is_subagents:
+                self.emit(Wrote(text="", is_new=True))
+            case {"type": "message_delta", "usage": {"output_tokens": written}}:
+                self.usage += Usage(output_tokens=written)
+
+    def _count_input(self, message: Json) -> None:
+        """Each block of a reply repeats its counts, with the output as it stood at the start."""
+        match message:
+            case {"type": "assistant", "message": {"id": reply_id, "usage": counts}}:
+                if reply_id not in self._counted:
+                    self._counted.add(reply_id)
+                    self.count(output.usage(counts).but(output_tokens=0))
 
     def _translate(self, message: Json) -> None:
         match message:
@@ -140,13 +162,6 @@ class Claude(Dialect):
                 self._reply(reply)
             case {"parent_tool_use_id": str()}:
                 pass  # a subagent's own work
-            case {
-                "type": "stream_event",
-                "event": {"delta": {"type": "text_delta", "text": words}},
-            }:
-                self.emit(Wrote(text=words))
-            case {"type": "stream_event", "event": {"content_block": {"type": "text"}}}:
-                self.emit(Wrote(text="", is_new=True))
             case {"type": "assistant", "message": dict(reply)}:
                 self._assistant(reply)
             case {"type": "user", "hook_feedback": {"event": "Stop"}}:
@@ -205,7 +220,7 @@ class Claude(Dialect):
                     self.emit(action := tools.action(block["id"], block["name"], block["input"]))
                     if action.only_looks:
                         self._looks[action.id] = action
-        if used := output.input_tokens(reply.get("usage") or {}):
+        if used := output.usage(reply.get("usage") or {}).input_tokens:
             self.emit(Described(context_used=used))
 
     def _tool_results(self, blocks: list[Json]) -> None:
@@ -225,7 +240,7 @@ class Claude(Dialect):
             usage = output.turn_usage(result)
         answer = "\n\n".join(filter(None, [*self._before_hooks, words]))
         answered = self._answered(result)
-        self._said, self._before_hooks = "", []
+        self._said, self._before_hooks, self.usage, self._counted = "", [], Usage(), set()
         if answered and self.session.id and self._prompts_sent == 1 and output.is_hollow(result):
             self.emit(SessionLost())
             return

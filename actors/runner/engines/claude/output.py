@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from actors.runner.engines import shapes
 from actors.runner.engines.dialect import Json
 from actors.runner.engines.events import (
     ActionEnded,
@@ -13,7 +14,7 @@ from actors.runner.engines.events import (
     Event,
     Warned,
 )
-from messages.runs import Catalogue, EngineCommand, ModelChoice, Usage
+from messages.runs import Catalogue, ModelChoice, Usage
 
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -21,14 +22,11 @@ INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input
 def system_events(line: Json) -> Iterator[Event]:
     match line:
         case {"subtype": "init"}:
-            model, mode = line.get("model"), line.get("permissionMode")
-            yield Described(session_id=line.get("session_id"), model=model, mode=mode)
+            yield Described(session_id=line.get("session_id"), model=line.get("model"))
         case {"subtype": "status", "status": "compacting"}:
             yield Compacting()
         case {"subtype": "status", "compact_result": "failed"}:
             yield Compacted(error=line.get("compact_error") or "unknown reason")
-        case {"subtype": "status", "permissionMode": mode}:
-            yield Described(mode=mode)
         case {"subtype": "compact_boundary", "compact_metadata": facts}:
             before, after = facts.get("pre_tokens"), facts.get("post_tokens")
             yield Compacted(before=before, after=after, is_manual=facts.get("trigger") == "manual")
@@ -64,20 +62,19 @@ def is_hollow(result: Json) -> bool:
     return result.get("num_turns") == 0 and not any(map(result.get, signs))
 
 
-def input_tokens(usage: Json) -> int:
-    return sum(usage.get(count) or 0 for count in INPUT_COUNTS)
+def usage(counts: Json) -> Usage:
+    return Usage(
+        input_tokens=sum(counts.get(count) or 0 for count in INPUT_COUNTS),
+        output_tokens=counts.get("output_tokens") or 0,
+        cached_tokens=counts.get("cache_read_input_tokens") or 0,
+    )
 
 
 def turn_usage(result: Json) -> Usage:
     """`total_cost_usd` runs on through turns and resumes, so it is not this turn's cost."""
-    usage, by_model = result.get("usage") or {}, result.get("model_usage_since_last_result")
-    return Usage(
-        cost=sum(model.get("costUSD", 0) for model in by_model.values()) if by_model else None,
-        input_tokens=input_tokens(usage),
-        output_tokens=usage.get("output_tokens") or 0,
-        cached_tokens=usage.get("cache_read_input_tokens") or 0,
-        model_calls=result.get("num_turns"),
-    )
+    by_model = result.get("model_usage_since_last_result")
+    cost = sum(model.get("costUSD", 0) for model in by_model.values()) if by_model else None
+    return usage(result.get("usage") or {}) + Usage(cost=cost, model_calls=result.get("num_turns"))
 
 
 def catalogue(models: Any, commands: Any) -> Catalogue:
@@ -90,8 +87,5 @@ def catalogue(models: Any, commands: Any) -> Catalogue:
             )
             for model in models
         ),
-        commands=tuple(
-            EngineCommand(name=command["name"], description=command.get("description", "")[:200])
-            for command in commands
-        ),
+        commands=tuple(map(shapes.command, commands)),
     )

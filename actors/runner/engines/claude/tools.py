@@ -1,10 +1,9 @@
 """Claude Code's tools as actions and requests."""
 
-import json
 from typing import Literal
 
+from actors.runner.engines import shapes
 from actors.runner.engines.dialect import Json
-from actors.runner.engines.diffs import diff
 from actors.runner.engines.events import (
     Action,
     ActionKind,
@@ -17,6 +16,7 @@ from actors.runner.engines.events import (
     Request,
     ScheduleAsked,
 )
+from actors.runner.engines.shapes import diff
 
 # Each tool's kind, and the argument that says what it works on.
 TOOLS: dict[str, tuple[ActionKind, str]] = {
@@ -73,7 +73,7 @@ def request(request_id: str, asked: Json, agent: str) -> Request:
     return ApprovalAsked(
         id=request_id,
         action=wanted,
-        arguments="" if is_plain else json.dumps(given, indent=1, ensure_ascii=False),
+        arguments="" if is_plain else shapes.arguments(given),
         reason=unsandboxed + next((reason for reason in reasons if isinstance(reason, str)), ""),
         scope=session_grant(asked)[1],
         agent=agent,
@@ -89,7 +89,6 @@ def schedule(request_id: str, call: Json) -> ScheduleAsked:
         cron=given.get("cron", ""),
         is_recurring=given.get("recurring", True),
         delay=given.get("delaySeconds", 0),
-        job_id=given.get("id", ""),
     )
 
 

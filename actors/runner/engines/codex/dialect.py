@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from actors.runner.engines import tally
 from actors.runner.engines.codex import items, requests
 from actors.runner.engines.codex.launch import policy
 from actors.runner.engines.codex.thread import Thread
@@ -25,7 +24,7 @@ from actors.runner.engines.events import (
     Wrote,
 )
 from actors.runner.engines.rpc import Input, ignore
-from messages.runs import Options, SessionRef, Usage
+from messages.runs import Options, SessionRef
 
 IMPLEMENT = "The user approved the plan. Implement it."
 AFTER_PLAN = "edits and sandboxed commands then run unprompted"
@@ -54,7 +53,6 @@ class Codex(Thread):
         self._asked: dict[str, Callable[[Decision], None]] = {}
         self._asides: list[str] = []  # what it told the user in mid-turn
         self._said = self._plan = ""
-        self._usage = Usage()
         self._totals: dict[str, Json] = {}  # by thread
         self._quotas: dict[str, QuotaReported] = {}
 
@@ -146,13 +144,9 @@ class Codex(Thread):
                 "settings": {"model": model, "reasoning_effort": effort},
             },
         }
-        self.emit(Described(model=model, mode="edit" if self._has_left_plan else options.mode))
+        self.emit(Described(model=model))
         taken, refused = partial(self._taken, given.id), partial(self._refused, given)
         self.call("turn/start", turn | self._confinement(), taken, refused)
-
-    @property
-    def _has_left_plan(self) -> bool:
-        return self.options.mode.startswith("plan") and not self._is_planning
 
     def _confinement(self) -> Json:
         """Codex's plan mode only tells the model not to write, so the sandbox sees to it."""
@@ -209,7 +203,7 @@ class Codex(Thread):
     def _count_tokens(self, thread: str, tokens: Json) -> None:
         """The last request is also repeated on a resume and with each change of the quota."""
         if self._turn and self._totals.get(thread) != tokens["total"]:
-            self._usage = tally.plus(self._usage, items.usage(tokens["last"]))
+            self.count(items.usage(tokens["last"]))
         self._totals[thread] = tokens["total"]
         if thread == self.session_id:
             used, window = tokens["last"]["totalTokens"], tokens.get("modelContextWindow")
@@ -244,6 +238,6 @@ class Codex(Thread):
 
     def _end(self, ids: tuple[str, ...], error: str | None = None) -> None:
         answer = "\n\n".join(filter(None, [*self._asides, self._said, self._plan]))
-        self.end_turn(TurnEnded(answer=answer, error=error, usage=self._usage, prompt_ids=ids))
+        self.end_turn(TurnEnded(answer=answer, error=error, usage=self.usage, prompt_ids=ids))
         self._prompts = {key: turn for key, turn in self._prompts.items() if key not in ids}
-        self._asides, self._said, self._plan, self._usage = [], "", "", Usage()
+        self._asides, self._said, self._plan = [], "", ""

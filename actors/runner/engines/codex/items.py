@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from actors.runner.engines import shapes
 from actors.runner.engines.dialect import COMPACT, Json
-from actors.runner.engines.diffs import diff
 from actors.runner.engines.events import (
     Action,
     ActionEnded,
@@ -19,6 +19,7 @@ from actors.runner.engines.events import (
     Retrying,
     Warned,
 )
+from actors.runner.engines.shapes import diff
 from messages.runs import Catalogue, ModelChoice, Usage
 
 HARMLESS = "will use the bundled bubblewrap"
@@ -86,9 +87,7 @@ def notices(method: str, params: Json) -> Iterator[Event]:
             status, cause = _status(error), error.get("additionalDetails") or ""
             yield Retrying(attempt=attempt, attempts=attempts, status=status, error=cause)
         case "turn/plan/updated", {"plan": steps, "turnId": turn}:
-            done = sum(step["status"] == "completed" for step in steps)
-            yield Action(id=f"plan:{turn}", kind="note", subject=f"todos {done}/{len(steps)}")
-            yield ActionEnded(id=f"plan:{turn}")
+            yield from shapes.todos(f"plan:{turn}", steps)
         case "account/rateLimits/updated", {"rateLimits": limits}:
             yield from map(_quota, filter(None, (limits.get("primary"), limits.get("secondary"))))
 

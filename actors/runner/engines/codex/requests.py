@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 
+from actors.runner.engines import shapes
 from actors.runner.engines.codex import items
 from actors.runner.engines.dialect import Json
 from actors.runner.engines.events import Action, ApprovalAsked, Decision, QuestionsAsked, Request
@@ -34,7 +35,7 @@ def translate(
             return approval(started, scope=scope), _decision
         case "item/permissions/requestApproval", {"permissions": wanted}:
             action = Action(id=key, kind="tool", tool="Permissions", subject="widen the sandbox")
-            listed = json.dumps(wanted, indent=1, ensure_ascii=False)
+            listed = shapes.arguments(wanted)
             return approval(action, arguments=listed, scope="these permissions"), lambda decision: {
                 "permissions": wanted if decision.allow else {},
                 "scope": "session" if decision.for_session else "turn",
@@ -48,7 +49,7 @@ def translate(
         ):
             action = Action(id=key, kind="mcp", tool=params["serverName"])
             arguments = (params.get("_meta") or {}).get("tool_params") or {}
-            listed = json.dumps(arguments, indent=1, ensure_ascii=False)
+            listed = shapes.arguments(arguments)
             return (
                 approval(action, params["message"], arguments=listed),
                 lambda decision: (

@@ -8,7 +8,6 @@ import json
 import re
 from importlib.resources import files
 
-from actors.runner.engines import tally
 from actors.runner.engines.dialect import MALFORMED, SPOOL, Abilities, Dialect, Json, Launch
 from actors.runner.engines.events import (
     ApprovalAsked,
@@ -26,7 +25,7 @@ from actors.runner.engines.events import (
 )
 from actors.runner.engines.gatekeeper import Gatekeeper
 from actors.runner.engines.pi import output
-from messages.runs import Catalogue, Image, Options, SessionRef, Usage
+from messages.runs import Catalogue, Image, Options, SessionRef
 
 EXTENSION = files(__package__).joinpath("extension.js").read_text(encoding="utf-8")
 UUID = re.compile(r"[0-9a-f-]{36}")
@@ -55,7 +54,7 @@ class Pi(Dialect):
         self._accepted_ids: set[str] = set()
         self._session_id: str | None = None
         self._is_recovering = False  # from an error, by a retry or a compaction
-        self._said, self._error, self._usage = "", "", Usage()
+        self._said = self._error = ""
         self._catalogue = Catalogue()
 
     def start(self) -> Launch:
@@ -91,7 +90,6 @@ class Pi(Dialect):
         if word == "/compact" and not self._read:
             command = {"type": "compact", "customInstructions": rest}
         self._unread.append(prompt_id)
-        self.emit(Described(mode=self.options.mode))
         if self._held is None:
             self.write({"id": prompt_id, **command})
         else:
@@ -242,7 +240,7 @@ class Pi(Dialect):
         self._error = (reply.get("errorMessage") or reply["stopReason"]) if has_failed else ""
         self._said = output.text(reply) or self._said
         used = output.usage(reply["usage"])
-        self._usage = tally.plus(self._usage, used)
+        self.count(used)
         self.emit(Described(context_used=used.input_tokens + used.output_tokens or None))
 
     def _dialog(self, key: str, dialog: Json) -> None:
@@ -265,9 +263,9 @@ class Pi(Dialect):
         if with_unread:
             self._read.append(self._unread.pop(0))
         self.emit(*(Withdrawn(id=key) for key in self._asked))
-        ended = TurnEnded(answer=self._said, error=self._error or None, usage=self._usage)
+        ended = TurnEnded(answer=self._said, error=self._error or None, usage=self.usage)
         self.end_turn(ended.but(prompt_ids=tuple(self._read)))
         self._asked, self._read = {}, []
-        self._said, self._error, self._usage = "", "", Usage()
+        self._said = self._error = ""
         if self._unread:
             self._check_if_over()

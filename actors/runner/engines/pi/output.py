@@ -1,11 +1,10 @@
 """The parts of Pi's output that need no memory of earlier ones."""
 
-import json
 import re
 from typing import Any
 
+from actors.runner.engines import shapes
 from actors.runner.engines.dialect import COMPACT, Json
-from actors.runner.engines.diffs import diff
 from actors.runner.engines.events import (
     Action,
     ActionEnded,
@@ -17,6 +16,7 @@ from actors.runner.engines.events import (
     Question,
     Retrying,
 )
+from actors.runner.engines.shapes import diff
 from messages.runs import EngineCommand, ModelChoice, Usage
 
 # Each tool's kind, and the argument that says what it works on.
@@ -47,7 +47,7 @@ def action(call: Json) -> Action:
 
 def approval(request_id: str, call: Json) -> ApprovalAsked:
     wanted = action(call)
-    listed = json.dumps(call["args"], indent=1, ensure_ascii=False) if wanted.kind == "tool" else ""
+    listed = shapes.arguments(call["args"]) if wanted.kind == "tool" else ""
     return ApprovalAsked(id=request_id, action=wanted, arguments=listed)
 
 
@@ -111,7 +111,4 @@ def models(listed: Any) -> tuple[ModelChoice, ...]:
 
 
 def commands(listed: Any) -> tuple[EngineCommand, ...]:
-    own = (
-        EngineCommand(name=c["name"], description=c.get("description", "")[:200]) for c in listed
-    )
-    return COMPACT, *(command for command in own if command.name != RESUME)
+    return COMPACT, *(shapes.command(each) for each in listed if each["name"] != RESUME)

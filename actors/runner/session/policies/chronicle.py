@@ -8,7 +8,6 @@ from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Part
 from actors.runner.session.turn import Began, Ended, Turn
 from messages.meters import Deed, Ran
-from messages.runs import Usage
 
 if TYPE_CHECKING:
     from actors.runner.session.session import Session
@@ -42,9 +41,9 @@ class Chronicle(Part):
             case Ended() if news.turn.id in self._open:
                 self._record(news)
             case TurnEnded() | Exited():  # an attempt that is tried again has no `Ended`
-                usage = news.usage if isinstance(news, TurnEnded) else Usage()
                 for prompt in session.queue.waiting:
                     if prompt.retries and (entry := self._open.get(prompt.id)):
+                        usage = news.usage if isinstance(news, TurnEnded) else session.dialect.usage
                         self._record(Ended(entry.turn, "interrupted", usage=usage))
 
     def _record(self, ended: Ended) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from actors.runner.engines.events import Described, TurnEnded
 from actors.runner.session.closing import BUDGET
+from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Logged, Part
 from actors.runner.session.policies.daily_limit import DailyLimit, daily_limit
 from actors.runner.session.policies.spare import Spare
@@ -68,9 +69,11 @@ class Costs(Part):
             case Began() | Described() if not session.dialect.abilities.cost:
                 if not session.part(Spare).is_unused:  # an idle bridge keeps no budget running
                     self._ask_price()
-            case TurnEnded(usage=usage) if usage.cost is not None or needs_price(usage):
+            case TurnEnded(usage=usage) if _is_billable(usage):
                 self._spend(usage)
-            case Ended(usage=usage) if usage.cost is not None or needs_price(usage):
+            case Exited() if _is_billable(usage := session.dialect.usage):  # of a turn cut short
+                self._spend(usage)
+            case Ended(usage=usage) if _is_billable(usage):
                 self._annotate(news)
             case Price():
                 self._prices[news.model] = news
@@ -178,6 +181,10 @@ class Costs(Part):
     ) -> None:
         fields: dict[str, object] = {"scope": scope, "cost": cost, "limit": limit}
         self.session.post(Logged(event=event, level=level, fields=fields))
+
+
+def _is_billable(usage: Usage) -> bool:
+    return usage.cost is not None or needs_price(usage)
 
 
 def _has_cost_line(ended: Ended) -> bool:

@@ -64,7 +64,8 @@ class Loops(Part):
             self._decline(asked.id, NO_LOOPS)
             return
         loop_id = LOOP_PREFIX + short_id(session.seed, asked.id)[:8]
-        prompt = latest.but(id=loop_id, text=asked.prompt, session=session.ref, images=(), notes=())
+        fresh = {"images": (), "notes": (), "is_captured": False}
+        prompt = latest.but(id=loop_id, text=asked.prompt, session=session.ref, **fresh)
         if asked.kind == "wakeup":
             self._wake_up(asked, prompt)
         elif asked.kind == "delete":

@@ -113,7 +113,7 @@ class Provider(Part):
             return
         self._first_error, self._repeats = ended, 0
         if limit.resets_at and session.ref and session.ref.id:
-            again = ended.turn.continuation().but(session=session.ref)
+            again = ended.turn.continuation().but(session=session.ref, is_captured=False)
             at = limit.resets_at + CLOCK_SKEW
             when = clock_time(at, session.now)
             session.post(

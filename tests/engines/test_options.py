@@ -87,12 +87,13 @@ def test_a_killed_turn_is_charged_once_for_what_was_reported(engine, how, live, 
     script = run.ask(write(bridge.project / "a.txt", "a"), Wait(600))
     run.until(lambda: len(script.requests) == 2 and run.session.dialect.usage.output_tokens)
     tree.signal_all(run.process.spool.folder.name, how, spare=run.process.spool.pid)
-    run.finish()
+    assert run.finish().outcome != "done"
     first, killed = (spent.usage for spent in run.sent(Spent))
     assert (first.input_tokens, killed.input_tokens, killed.output_tokens) == (7000, 1000, 50)
     assert run.sent(Ran)[-1].usage == killed
 
     run = live(engine, mode=mode, ref={"id": run.session.ref.id})
+    run.session.seed = "another"  # Claude Code skips a prompt whose id it has seen
     run.exchange(tokens=(7000, 70))
     assert [spent.usage for spent in run.sent(Spent)] == [first]
 

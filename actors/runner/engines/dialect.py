@@ -57,6 +57,7 @@ class Abilities:
     cost: bool = False
     context: bool = False
     stays_open: bool = True
+    tells_signals: bool = True  # by its exit code
 
 
 class UnsupportedError(Exception):

@@ -122,8 +122,10 @@ class Turns(Part):
                     session.post(SessionClosed(place=self.latest.place, runner=session.runner))
 
     def _exited(self, exited: Exited) -> None:
-        turn, ref = self.current, self.session.ref
-        can_resume = ref and ref.id and self.session.lifetime.is_open
+        session, turn = self.session, self.current
+        # What someone may have ended on purpose is not started again.
+        has_left = session.lifetime.is_open and session.dialect.abilities.tells_signals
+        can_resume = has_left and session.ref and session.ref.id
         if turn and can_resume and (notice := recovery.after_exit(turn, exited)):
             self._retry(turn, notice)
         else:

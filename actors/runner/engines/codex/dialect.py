@@ -40,6 +40,7 @@ class Codex(Thread):
         streaming=True,
         images=True,
         context=True,
+        tells_signals=False,
     )
 
     def __init__(self, options: Options, session: SessionRef, seed: str) -> None:

@@ -137,6 +137,9 @@ class Config(Settings):
         """The token in use may be one that the file no longer has."""
         return {*self.secret_values, self.telegram.bot_token} - {""}
 
+    def with_telegram(self, telegram: Telegram) -> Self:
+        return self.model_copy(update={"transports": Transports(telegram=telegram)})
+
     def with_chats_moved(self, moves: Mapping[int, int]) -> Self:
         """A group that becomes a supergroup gets a new id, which the file does not know."""
 
@@ -147,9 +150,8 @@ class Config(Settings):
 
         projects = {alias: moved(project) for alias, project in self.projects.items()}
         changes = {
-            "transports": self.transports.model_copy(update={"telegram": moved(self.telegram)}),
             "projects": projects,
             "project_chats": by_chat(projects),
             "moved_chats": dict(moves),
         }
-        return self.model_copy(update=changes)
+        return self.with_telegram(moved(self.telegram)).model_copy(update=changes)

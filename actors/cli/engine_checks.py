@@ -10,6 +10,7 @@ from actors.cli.finding import Finding
 from actors.system import engine_programs, environment
 from config.engines import Engine, version_numbers
 from config.settings import Config
+from config.spellings import ENV_PREFIX
 
 CREDENTIAL = re.compile(r"(?i)token|secret|passw|api_?key|credential")
 
@@ -23,7 +24,7 @@ def check(config: Config) -> Iterator[Finding]:
     passed = set(environment.allowed(os.environ, config.security))
     passed = passed.union(*(engine_programs.variables(agent, config) for agent in installed))
     withheld = [n for n in os.environ if n not in passed and CREDENTIAL.search(n)]
-    if names := ", ".join(sorted(n for n in withheld if not n.startswith(environment.NEVER))):
+    if names := ", ".join(sorted(n for n in withheld if not n.startswith(ENV_PREFIX))):
         fix = "add those that engines need to security.env_extra_allow"
         yield Finding("environment", "warning", f"withheld from engines: {names}; {fix}")
 

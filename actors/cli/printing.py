@@ -1,4 +1,4 @@
-"""Plain lines for a terminal or a pipe. Light to import, unlike the chat's screen."""
+"""Plain text from and for a terminal. Light to import, unlike the chat's screen."""
 
 import re
 import time
@@ -11,6 +11,11 @@ CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # an agent must no
 
 def printable(words: str) -> str:
     return CONTROL_CODES.sub("", words)
+
+
+def as_text(argument: str) -> str:
+    """Python keeps undecodable bytes as halves of characters, which no store takes."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def run_line(run: RunStatus) -> str:

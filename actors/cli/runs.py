@@ -1,7 +1,6 @@
 """`untether send`, `runs` and `cancel`."""
 
 import json
-import os
 import secrets
 import sys
 import time
@@ -9,7 +8,7 @@ from contextlib import suppress
 
 from actors.cli import control
 from actors.cli.control import PATIENCE, connected
-from actors.cli.printing import printable, run_line
+from actors.cli.printing import as_text, printable, run_line
 from actors.system.client import Client
 from config.file import ConfigError
 from messages.runs import Cancel
@@ -23,10 +22,10 @@ POLL_SECONDS = 0.02
 def send(
     prompt: str, project: str | None, engine: str | None, *, wait: bool, as_json: bool
 ) -> None:
-    given = sys.stdin.buffer.read() if prompt == "-" else os.fsencode(prompt)
-    if not (words := given.decode(errors="replace").strip()):
+    given = sys.stdin.buffer.read().decode(errors="replace") if prompt == "-" else as_text(prompt)
+    if not (words := given.strip()):
         raise ConfigError("the prompt is empty")
-    project = project and project.lower()
+    project, engine = (name and as_text(name).lower() for name in (project, engine))
     with connected() as client:
         client.post(SendPrompt(id=secrets.token_hex(6), text=words, project=project, engine=engine))
         sent = client.expect(SentRun, PATIENCE)

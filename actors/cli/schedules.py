@@ -4,7 +4,7 @@ import json
 from typing import Literal
 
 from actors.cli.control import PATIENCE, connected
-from actors.cli.printing import printable
+from actors.cli.printing import as_text, printable
 from config.file import ConfigError
 from messages.schedules import Listed, Manage
 
@@ -27,7 +27,7 @@ def change(
 ) -> None:
     if key == "":  # an unset shell variable must not mean all of them
         raise ConfigError("the id is empty")
-    key = _ask(Manage(verb=verb, key=key, payload=payload)).key
+    key = _ask(Manage(verb=verb, key=key and as_text(key), payload=as_text(payload))).key
     report = json.dumps({"key": key, "result": DONE[verb]})
     print(report if as_json else f"{DONE[verb]} {key or 'all triggers'}")
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from actors.cli.keyboard import Keyboard
+from actors.cli.printing import as_text
 from actors.cli.screen import REQUEST, Screen
 from actors.system import launcher, logs
 from actors.system.base import NotRunningError
@@ -36,7 +37,7 @@ def converse(prompt: str) -> int:
         with _client(paths, config) as client, Screen() as screen:
             if not prompt:
                 screen.note(HELLO if config.default_engine else f"{NO_AGENT}\n{HELLO}")
-            return Conversation(client, screen).run(prompt)
+            return Conversation(client, screen).run(as_text(prompt))
     except NotRunningError:
         raise ConfigError(
             "the bridge has stopped or restarted; run `untether chat` again"
@@ -72,6 +73,7 @@ class Conversation:
     def __init__(self, client: Client, screen: Screen) -> None:
         self._client, self._screen = client, screen
         self._place = Place(client=client.name)
+        self._folder = as_text(os.getcwd())
         self._keyboard = Keyboard(sys.stdin.fileno())
         self._is_waiting = False  # for the first response to what was sent
         self._answered: Show | None = None
@@ -137,5 +139,5 @@ class Conversation:
     def _say(self, words: str, replied: Replied | None = None) -> None:
         if words:
             self._is_waiting = True
-            said = Said(id=secrets.token_hex(6), place=self._place, text=words, folder=os.getcwd())
+            said = Said(id=secrets.token_hex(6), place=self._place, text=words, folder=self._folder)
             self._client.post(said.but(replied=replied))

@@ -1,7 +1,7 @@
 """Every timer and trigger, when each is next due, and which are paused or spent."""
 
 from collections.abc import Iterable, Iterator, MutableMapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from actors.scheduler.times import next_after
 from actors.system.clock import earliest
@@ -21,6 +21,9 @@ class History(Frozen):
     is_spent: bool = False
 
 
+NO_HISTORY = History()
+
+
 class Slot(Frozen):
     timer: Timer
     next_at: float | None = None
@@ -29,7 +32,7 @@ class Slot(Frozen):
 class Firing(NamedTuple):
     timer: Timer
     due_at: float
-    verdict: str  # `due`, `missed` or `expired`
+    verdict: Literal["due", "missed", "expired"]
 
 
 class Timetable:
@@ -48,7 +51,7 @@ class Timetable:
         return {key: slot.timer for key, slot in self._slots.items()}
 
     def history(self, key: str) -> History:
-        return self._histories.get(key) or _BLANK
+        return self._histories.get(key, NO_HISTORY)
 
     def note(self, key: str, **changes: object) -> None:
         self._histories[key] = self._stored_histories[key] = self.history(key).but(**changes)
@@ -153,6 +156,3 @@ class Timetable:
     def _forget(self, key: str) -> None:
         if self._histories.pop(key, None):
             del self._stored_histories[key]
-
-
-_BLANK = History()

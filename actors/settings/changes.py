@@ -1,14 +1,13 @@
 """What a new config changes, which of that needs a restart, and who is told."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from config.file import flatten
 from config.settings import Config, Settings
 from messages.content import Content, Piece, bold, code, joined, lines, text
 
 TELEGRAM = "transports.telegram."
-NEED_A_RESTART = tuple(TELEGRAM + key for key in ("bot_token", "api_base_url", "chat_id"))
+NEED_A_RESTART = ("bot_token", "api_base_url", "chat_id")
 MAX_LISTED = 20
 
 
@@ -24,10 +23,9 @@ class Change:
         new = new.with_chats_moved(old.moved_chats)
         before, after = _values(old), _values(new)
         changed = sorted(key for key in {*before, *after} if before.get(key) != after.get(key))
-        pending = [key for key in changed if key in NEED_A_RESTART]
-        config = new
-        for key in pending:
-            config = _with(config, key.split("."), before[key])
+        pending = [key for key in changed if key.removeprefix(TELEGRAM) in NEED_A_RESTART]
+        kept = {name: getattr(old.telegram, name) for name in NEED_A_RESTART}
+        config = new.with_telegram(new.telegram.model_copy(update=kept))
         applied = tuple(key for key in changed if key not in pending)
         problems = tuple(p for p in new.problems.values() if p not in old.problems.values())
         return cls(config, applied, tuple(pending), problems)
@@ -53,13 +51,9 @@ class Change:
 
 
 def _values(config: Config) -> dict[str, object]:
-    return dict(flatten(config.model_dump(include=set(Settings.model_fields))))
-
-
-def _with(table: Any, path: list[str], value: object) -> Any:
-    name, *rest = path
-    inner = _with(getattr(table, name), rest, value) if rest else value
-    return table.model_copy(update={name: inner})
+    """Without the defaults, or a new table would count as a change of all its keys."""
+    written = config.model_dump(include=set(Settings.model_fields), exclude_defaults=True)
+    return dict(flatten(written))
 
 
 def _listed(keys: tuple[str, ...]) -> Piece:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from config.engines import Engine
 from config.runs import Security
+from config.spellings import ENV_PREFIX
 
 NAMES = frozenset(
     """
@@ -39,7 +40,6 @@ PREFIXES = (
     "PIP_",
     "UNTETHER_",
 )
-NEVER = "UNTETHER__"  # the bridge's own settings, secrets among them
 
 
 def allowed(
@@ -52,7 +52,7 @@ def allowed(
         name: value
         for name, value in environ.items()
         if name in names or name.startswith(prefixes) or any(fnmatchcase(name, o) for o in own)
-        if not name.upper().startswith(NEVER)
+        if not name.upper().startswith(ENV_PREFIX)  # the bridge's settings and secrets
     }
 
 

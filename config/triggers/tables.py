@@ -195,7 +195,7 @@ class Triggers(Table):
     @field_serializer("crons", "webhooks")
     def _by_id(self, triggers: Collection[Trigger]) -> dict[str, object]:
         """So that a reload names the trigger that changed, and not all those after it."""
-        return {trigger.id: trigger.model_dump() for trigger in triggers}
+        return {trigger.id: trigger.model_dump(exclude_defaults=True) for trigger in triggers}
 
     @property
     def active(self) -> dict[str, CronTrigger | Webhook]:

@@ -14,6 +14,7 @@ import pytest
 from tests.support import stand_in
 from tests.support.bridge import COMMAND, Bridge, telegram
 from tests.support.model import bash
+from tests.support.scheduled import free_port, triggers, webhook
 from tests.support.telegram import OWNER
 
 
@@ -236,3 +237,15 @@ def test_a_locale_that_lacks_a_character_prints_its_code(bare_bridge):
     bare_bridge.configure({"preamble": {"text": "é"}})
     bare_bridge.env |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert bare_bridge.cli("config", "get", "preamble.text").stdout == '"\\xe9"\n'
+
+
+def test_arguments_that_are_not_utf_8_reach_the_bridge_as_text(bare_bridge):
+    stand_in.install(bare_bridge)
+    hook = webhook(action="notify_only", message_template="got {{a}}")
+    bare_bridge.start(triggers([], [hook], server={"port": free_port()}))
+    cli = bare_bridge.cli
+    assert "caf\ufffd" in cli("chat", b"answer = 'caf\xe9'").stdout
+    assert "unknown project `\ufffd`" in cli("send", "hi", "--project", b"\xff").stderr
+    assert cli("send", b"answer = '\xe9'", "--engine", "Claude", "--wait").stdout == "\ufffd\n"
+    cli("triggers", "fire", "ci", "--payload", b'{"a": "\xff"}')
+    bare_bridge.see("got \ufffd")

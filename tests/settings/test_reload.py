@@ -4,13 +4,15 @@ import pytest
 import tomlkit
 
 from actors.inbox.bell import Bell
+from actors.settings.changes import Change
 from actors.settings.reloader import Reloader
-from config.load import load
+from config.load import load, validate
 from config.paths import Paths
 from messages.screen import Show
 from messages.system import Invocation, Reconfigure
 from tests.support.bridge import merged, telegram
 from tests.support.plain import words
+from tests.support.scheduled import cron, triggers
 
 pytestmark = pytest.mark.usefixtures("engines_on_path")
 
@@ -119,3 +121,11 @@ def test_the_bell_follows_renames_and_symlinks(tmp_path):
     assert rings(lambda: (tmp_path / "one/real.toml").write_text("edited in place"))
     assert rings(lambda: point(tmp_path / "current", "two"))
     assert rings(lambda: (tmp_path / "one/real.toml").replace(tmp_path / "two/real.toml"))
+
+
+def test_a_new_table_is_announced_by_the_keys_that_it_sets(tmp_path):
+    added = {"claude": {"model": "opus"}, **triggers([cron()])}
+    old, new = (validate(document, tmp_path / "untether.toml") for document in (triggers(), added))
+    crons = tuple(f"triggers.crons.nightly.{key}" for key in ("id", "prompt", "schedule"))
+    assert Change.between(old, new).applied == ("engines.claude.model", *crons)
+    assert Change.between(new, old).applied == ("engines.claude.model", *crons)

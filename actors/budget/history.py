@@ -71,7 +71,7 @@ class History:
             del self._turns[f"{key}/{dropped}"], sizes[0]
             dropped += 1
         model = ran.model if needs_price(ran.usage) else ""
-        used = contents.used | {model: _sum(contents.used.get(model, Usage()), ran.usage)}
+        used = contents.used | {model: contents.used.get(model, Usage()) + ran.usage}
         self._contents[key] = Contents(dropped=dropped, sizes=tuple(sizes), used=used)
 
     def latest(self, place: Place, engine: str | None = None) -> Transcript | None:
@@ -89,15 +89,5 @@ class History:
             price = self._prices.get(model) if needs_price(usage) else None
             estimate = price.of(usage) if price else None
             is_estimated |= estimate is not None
-            total = _sum(total, usage if estimate is None else usage.but(cost=estimate))
+            total += usage if estimate is None else usage.but(cost=estimate)
         return Priced(total, is_estimated)
-
-
-def _sum(one: Usage, other: Usage) -> Usage:
-    costs = [usage.cost for usage in (one, other) if usage.cost is not None]
-    return Usage(
-        cost=sum(costs) if costs else None,
-        input_tokens=one.input_tokens + other.input_tokens,
-        output_tokens=one.output_tokens + other.output_tokens,
-        cached_tokens=one.cached_tokens + other.cached_tokens,
-    )

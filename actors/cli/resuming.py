@@ -39,7 +39,7 @@ def _latest(paths: Paths) -> SessionRef:
     for note in sorted(notes, key=lambda note: -note.stat().st_mtime):
         with suppress(ValidationError):
             return SessionRef.model_validate_json(note.read_bytes())
-    raise ConfigError("the bridge has had no session yet; send it a task first")
+    raise ConfigError("the bridge has had no session yet that was prompted in a chat")
 
 
 def _release(paths: Paths, session: SessionRef) -> None:

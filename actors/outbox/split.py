@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MAX_LENGTH = 4096
@@ -27,10 +27,11 @@ class Formatted:
 
     units: str = ""
     entities: tuple[Entity, ...] = ()
+    is_cut: bool = field(default=False, repr=False)  # its source goes on
 
     @classmethod
-    def of(cls, text: str, entities: tuple[Entity, ...] = ()) -> "Formatted":
-        return cls(ASTRAL.sub(_surrogates, text), entities)
+    def of(cls, text: str) -> "Formatted":
+        return cls(as_units(text))
 
     @classmethod
     def join(cls, separator: str, pieces: "list[Formatted]") -> "Formatted":
@@ -40,7 +41,8 @@ class Formatted:
         for piece in filled:
             entities += (_moved(entity, offset) for entity in piece.entities)
             offset += len(piece.units) + len(separator)
-        return cls(separator.join(piece.units for piece in filled), tuple(entities))
+        units = separator.join(piece.units for piece in filled)
+        return cls(units, tuple(entities), any(piece.is_cut for piece in pieces))
 
     @property
     def text(self) -> str:
@@ -55,6 +57,10 @@ class Formatted:
             if entity.start < end and entity.end > start
         )
         return Formatted(self.units[start:end], tuple(e for e in inside if e.end > e.start))
+
+
+def as_units(text: str) -> str:
+    return text if text.isascii() else ASTRAL.sub(_surrogates, text)
 
 
 def split(whole: Formatted, length: int, entities: int = MAX_ENTITIES) -> Iterator[Formatted]:

@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from actors.outbox.render import render
@@ -129,6 +131,11 @@ def test_any_markdown_renders_within_the_limits(source):
         ("- a\n  # H\n  c", "• a\nH\nc"),
         ("- a\n  | x | y |\n  |-|-|\n  | 日 | 2 |", "• a\nx  │ y\n───┼──\n日 │ 2"),
         ("***both***", "both"),
+        ("12. a\n15. b\n\n1) c\n1) d", "12. a\n15. b\n\n1. c\n2. d"),
+        ("- removed\n+ added", "• removed\n+ added"),
+        ("- [TODO]: later\n- b\n\n> [note]: x", "• [TODO]: later\n• b\n\n[note]: x"),
+        ("- [ ] open\n\n- [x] done\n\n1. [ ] first", "☐ open\n✅ done\n\n1. ☐ first"),
+        ("- - a\n  - b\n-\n- c", "• \n  • a\n  • b\n• \n• c"),
         ("make \\\nall", "make \\\nall"),
         ("see [](https://example.org)", "see  (https://example.org)"),
     ],
@@ -137,10 +144,35 @@ def test_nothing_runs_together_or_goes_missing(source, expected):
     assert shown(source) == expected
 
 
+def test_what_cannot_be_laid_out_shows_as_written():
+    assert shown(source := "- " * 1500 + "x") == source
+
+
+def test_telegram_gets_no_style_that_would_cost_the_one_around_it():
+    (part,) = parts_of(markdown("[`main.py`](https://example.org)\n\n> a\n> > b"))
+    assert [entity.kind for entity in part.words.entities] == ["text_link", "blockquote"]
+    assert marked(part, "blockquote") == ["a\nb"]
+
+
 @pytest.mark.parametrize(
     "source",
-    ["- " * 1500 + "x", "|a" * 5000 + "|\n" + "|-" * 5000 + "|\n" + "|x|\n" * 5000],
-    ids=["deep", "wide"],
+    [
+        "A **bold** line with `code`.\n\n" * 9000,
+        "- item\n" * 30_000,
+        "|a|b|\n|-|-|\n" + "|1|2|\n" * 30_000,
+        "|a" * 5000 + "|\n" + "|-" * 5000 + "|\n" + "|x|\n" * 5000,
+        "```\n" + "\n" * 50_000 + "```\nThe end.",
+    ],
+    ids=["styles", "list", "long table", "wide table", "blank"],
 )
-def test_what_cannot_be_laid_out_shows_as_written(source):
-    assert shown(source).startswith(source[:3000])
+def test_what_is_not_all_shown_follows_as_a_file(source):
+    *messages, last = parts_of(markdown(f"Start.\n\n{source}"))
+    assert messages[-1].words.text.endswith("in the file below.")
+    assert last.file.text == f"Start.\n\n{source}"
+
+
+@given(st.lists(st.sampled_from([*MARKS, "- ", "- [ ] ", "]: ", "]("]), max_size=20))
+def test_no_word_is_lost_or_repeated(marks):
+    source = "".join(f"w{n}x" if mark == "word" else mark for n, mark in enumerate(marks))
+    assume("```" not in source and "~~~" not in source and "http" not in source)
+    assert re.findall(r"w\d+x", shown(source)) == re.findall(r"w\d+x", source)

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from actors.jobs import acp_sessions
 from actors.jobs.table import perform
 from config.engines import Engine
 from config.engines.session_stores import Layout, SessionStore
@@ -60,12 +61,18 @@ def list_sessions(work: ListSessions, config: Config, _invocation: Invocation) -
 
 
 @perform.register
-def find_latest(work: FindLatest, _config: Config, _invocation: Invocation) -> list[Message]:
+def find_latest(work: FindLatest, config: Config, _invocation: Invocation) -> list[Message]:
     """By id, which leads to the one runner that may have it open."""
-    options, latest = work.prompt.options, None
+    options, found = work.prompt.options, LatestFound(place=work.said.place, asked=work)
+    if options.table.command and options.folder.is_dir():
+        try:
+            return [found.but(session_id=acp_sessions.latest_session(options, config))]
+        except UNREADABLE as error:
+            return [found.but(problem=f"{options.info.title} did not list its sessions: {error}")]
+    latest = None
     with suppress(*UNREADABLE):
         latest = next(_sessions(options.info, options.folder), None)
-    return [LatestFound(place=work.said.place, asked=work, session_id=latest and latest.id)]
+    return [found.but(session_id=latest and latest.id)]
 
 
 def _sessions(engine: Engine, folder: Path) -> Iterator[Found]:

@@ -1,7 +1,7 @@
 """/continue on an ACP agent that is not built in, whose sessions cannot be read from disk."""
 
 from actors.jobs import acp_sessions
-from actors.jobs.table import perform
+from actors.jobs.past_sessions import find_latest
 from messages.latest import FindLatest
 from tests.support.bridge import telegram
 from tests.support.plain import PlainChat
@@ -27,6 +27,6 @@ def test_an_agent_that_does_not_answer_is_ended_and_reported(tmp_path, monkeypat
     monkeypatch.setattr(acp_sessions, "TIMEOUT", 0.1)
     chat = PlainChat(tmp_path, {"engines": {"mute": {"command": ["sleep", "600"]}}})
     chat.say("/continue /mute")
-    (found,) = perform(chat.sent(FindLatest)[0], chat.chat.config, chat.chat.invocation)
+    (found,) = find_latest(chat.sent(FindLatest)[0], chat.chat.config, chat.chat.invocation)
     chat.receive(found)
     assert chat.text() == "error: mute did not list its sessions: it gave no answer"

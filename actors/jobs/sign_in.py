@@ -1,4 +1,4 @@
-"""Runs an engine's program for what is not a prompt: its version, a sign-in, its threads."""
+"""/auth: signs an engine in by a link and a code."""
 
 import fcntl
 import re
@@ -6,45 +6,26 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 import psutil
-from pydantic import TypeAdapter, ValidationError
 
-from actors.guards.redaction import redact
+from actors.jobs.complaints import last_words
 from actors.jobs.table import perform
 from actors.system import engine_programs
-from actors.system.logs import log
 from config.engines import Engine
 from config.settings import Config
 from messages.base import Message
 from messages.engines import (
-    AskThreads,
-    CheckVersion,
     CodeIssued,
-    EngineThread,
     SignIn,
     SignInEnded,
-    ThreadsTold,
-    VersionChecked,
 )
 from messages.system import Invocation
 
 COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 LINK_AND_CODE = re.compile(r"(?s)(https?://\S+)\s.*?\s([A-Z0-9]{4,}-[A-Z0-9]{4,})\s")
 EXPIRED = "the code has expired"
-MAX_THREADS = 8
-MAX_ERROR = 500
-
-
-@perform.register
-def check_version(work: CheckVersion, config: Config, _invocation: Invocation) -> list[Message]:
-    engine = config.engine(work.engine)
-    if not (version := engine_programs.installed_version(engine, config)):
-        log.warning(f"{engine.name}.version.unknown")
-    problem = engine.version_problem(version or "")
-    return [
-        VersionChecked(place=work.place, engine=work.engine, binary=work.binary, problem=problem)
-    ]
 
 
 @perform.register
@@ -83,39 +64,12 @@ def _sign_in(work: SignIn, engine: Engine, config: Config) -> Iterator[Message]:
                 is_issued, said = True, ""
                 yield CodeIssued(place=work.place, work=work, address=found[1], code=found[2])
         limit.cancel()
-    reason = EXPIRED if time.time() >= work.expires_at else _last_words(said, config)
+    reason = EXPIRED if time.time() >= work.expires_at else last_words(said, config)
     yield ended.but(error=reason) if login.returncode else ended
 
 
 def _end(launcher: psutil.Process) -> None:
-    for process in (*launcher.children(recursive=True), launcher):
-        process.terminate()
-
-
-@perform.register
-def ask_threads(work: AskThreads, config: Config, _invocation: Invocation) -> list[Message]:
-    told, listing = ThreadsTold(place=work.place, work=work), ("--json", f"--limit={MAX_THREADS}")
-    arguments = {
-        "list": ("list", *listing),
-        "search": ("search", *listing, "--", work.argument),
-        "view": ("markdown", work.argument),
-        "archive": ("archive", work.argument),
-    }[work.verb]
-    try:
-        said = engine_programs.run(config.engine(work.engine), config, "threads", *arguments)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return [told.but(error=str(error))]
-    if said.returncode:
-        return [told.but(error=_last_words(said.stderr or said.stdout, config))]
-    if work.verb in ("view", "archive"):
-        return [told.but(text=said.stdout)]
-    try:
-        threads = TypeAdapter(tuple[EngineThread, ...]).validate_json(said.stdout)
-    except ValidationError:
-        return [told.but(error="its list is not in a form that the bridge knows")]
-    return [told.but(threads=threads[:MAX_THREADS])]
-
-
-def _last_words(said: str, config: Config) -> str:
-    lines = redact(said, config.secrets()).strip().splitlines()
-    return lines[-1][:MAX_ERROR] if lines else "it gave no reason"
+    with suppress(psutil.NoSuchProcess):
+        for process in (*launcher.children(recursive=True), launcher):
+            with suppress(psutil.NoSuchProcess):  # or the rest would be left to wait
+                process.terminate()

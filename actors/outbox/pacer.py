@@ -16,7 +16,7 @@ OVERALL_RATE, OVERALL_BURST = 29.0, 29
 # What each urgency leaves unused, for those above it.
 CHAT_RESERVE = {Urgency.ANSWER: 0, Urgency.NOTICE: 1, Urgency.PROGRESS: 1}
 GROUP_RESERVE = {Urgency.ANSWER: 0, Urgency.NOTICE: 3, Urgency.PROGRESS: 7}
-OVERALL_RESERVE = {Urgency.ANSWER: 0, Urgency.NOTICE: 3, Urgency.PROGRESS: 14}
+OVERALL_RESERVE = {Urgency.ANSWER: 0, Urgency.NOTICE: 3, Urgency.PROGRESS: 22}
 
 
 @dataclass

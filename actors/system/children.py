@@ -40,6 +40,7 @@ class Kind:
     actor_class: str
     starts_at_boot: Callable[[Config, Invocation], bool] = _on_demand  # others wait for mail
     pool: Pool | None = None  # without one, it has a process to itself
+    starts_in_turn: bool = False  # when many are asked for at once
     keeps_store: bool = True  # after it has retired
     # Code that is imported before a fork is shared with the child, and is not waited for.
     imported_by: Literal["launcher", "supervisor", "itself"] = "itself"
@@ -69,6 +70,7 @@ KINDS = {
     "runner": Kind(
         "actors.runner.actor.Runner",
         pool=RUNNERS,
+        starts_in_turn=True,
         keeps_store=False,
         imported_by="supervisor",
         winds_down=1,

@@ -16,6 +16,7 @@ from actors.system.logs import log
 from actors.system.names import Name, Names
 from actors.system.shell import Shell
 from actors.system.sockets import is_listening
+from actors.system.turnstile import Turnstile
 from config.settings import Config
 from messages.base import LAUNCHER, OUTBOX, SPARE, SUPERVISOR, Message
 from messages.runs import Cancel, Release
@@ -59,6 +60,7 @@ class Supervisor(Shell):
         self._clients = {LAUNCHER: self._supervisor}
         self._children: dict[str, Child] = {}
         self._restarts: dict[str, float] = {}  # when each dead child is due to start again
+        self._turnstile = Turnstile()
         self._living = self.store.table("living", Name)
         self._names = Names(self.store.table("claims", Name))
         self._moves = self.store.table("moves", ChatMoved)
@@ -98,9 +100,11 @@ class Supervisor(Shell):
                 self._awaited.discard(self.sender)
 
     def due(self) -> float | None:
-        return earliest(self._restarts.values())
+        return earliest([*self._restarts.values(), self._turnstile.due()])
 
     def tick(self) -> None:
+        for name in self._turnstile.admit(time.time()):
+            self._start(name)
         revived = [name for name, moment in self._restarts.items() if moment <= time.time()]
         for name in revived:
             del self._restarts[name]
@@ -163,7 +167,10 @@ class Supervisor(Shell):
 
     def _add(self, name: str) -> Child:
         child = self._children[name] = Child()
-        self._start(name)
+        if kind_of(name).starts_in_turn and name not in self._living:
+            self._turnstile.enter(name, time.time())
+        else:
+            self._start(name)
         return child
 
     def _start(self, name: str) -> None:

@@ -293,10 +293,11 @@ def _fill(message, text=None, caption="", entities=(), reply_markup=None, **_):
 def _parameters(request):
     kind = request.headers.get("Content-Type", "")
     if kind.startswith("multipart"):
-        whole = f"Content-Type: {kind}\r\n\r\n".encode() + request.body
-        given = {}
-        for part in email.message_from_bytes(whole, policy=email.policy.HTTP).iter_parts():
-            name, data = part.get_filename(), part.get_payload(decode=True)
+        boundary, given = f"\r\n--{kind.partition('boundary=')[2]}".encode(), {}
+        for piece in (b"\r\n" + request.body).split(boundary)[1:-1]:
+            headers, _, data = piece.partition(b"\r\n\r\n")  # `email` is slow on a large body
+            part = email.message_from_bytes(headers.lstrip(), policy=email.policy.HTTP)
+            name = part.get_filename()
             key = part.get_param("name", header="content-disposition")
             given[key] = (name, data) if name else data.decode()
     elif kind.startswith("application/json"):

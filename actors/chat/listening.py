@@ -11,6 +11,8 @@ KEPT_ALBUMS = 20
 def is_heard(chat: Chat, said: Said) -> bool:
     if said.place.client or chat.prefs.resolved(said.place).listen != "mentions":
         return True
+    if said.is_admin is not None:  # it was heard, and is back from its admin check
+        return True
     albums = chat.table("heard_albums", Flag)  # only one item of an album has the caption
     if not (_is_addressed(chat, said) or window.is_open(chat, said) or said.album in albums):
         return False

@@ -54,6 +54,12 @@ def cancel(chat: Chat, turn_id: str, reason: str = "") -> None:
         chat.post(Cancel(runner=runner, turn_id=turn_id, reason=reason))
 
 
+def close_session(chat: Chat, runner: str, reason: str = "") -> None:
+    """Only the chat that wrote to it last is told when it has closed."""
+    del chat.open_sessions[runner]
+    chat.post(Cancel(runner=runner, reason=reason))
+
+
 def open_sessions_of(chat: Chat, engine: str) -> list[SessionRef]:
     """Those that have a process. The last used comes last."""
     named = (opened.session for opened in chat.open_sessions.values())

@@ -31,6 +31,7 @@ class Draft(Frozen):
     prompt: Prompt  # its text is what follows the fragments: the message that it replies to
     fragments: tuple[Fragment, ...] = ()
     replies_to: int | None = None
+    has_own_mode: bool = False  # by /steer or /queue, against the follow-up mode in force
     last_sent_at: float = 0
     closes_at: float = 0
 

@@ -14,7 +14,7 @@ CUT_LENGTH = 3000  # an app cuts at the last line break before 4096 characters
 CLOCK_SLACK = 1.0  # Telegram dates a message to the second
 
 
-def add(chat: Chat, said: Said, prompt: Prompt) -> None:
+def add(chat: Chat, said: Said, prompt: Prompt, *, has_own_mode: bool = False) -> None:
     catch_up(chat, said)
     if (draft := chat.drafts.get(said.speaker)) and _continues(draft, said, prompt):
         merged = draft.prompt.but(
@@ -29,6 +29,7 @@ def add(chat: Chat, said: Said, prompt: Prompt) -> None:
     draft = Draft(
         prompt=prompt.but(text=replies.quotation(chat, said)),
         replies_to=said.replied and said.replied.message_id,
+        has_own_mode=has_own_mode,
     )
     _extend(chat, said, draft, prompt.text)
     if _seconds(chat, said) and not replies.run_replied_to(chat, said):
@@ -112,4 +113,4 @@ def _continues(draft: Draft, said: Said, prompt: Prompt) -> bool:
         return True
     replies_to = said.replied and said.replied.message_id
     is_addressed = said.text.lstrip().startswith(("/", "@")) or prompt.text != said.text.strip()
-    return not is_addressed and replies_to in (None, draft.replies_to)
+    return not (is_addressed or draft.has_own_mode) and replies_to == draft.replies_to

@@ -258,3 +258,26 @@ def test_signing_in_closes_the_engines_open_sessions(chat):
     work = SignIn(id="a", place=PRIVATE, engine="codex", expires_at=0)
     chat.receive(SignInEnded(place=PRIVATE, work=work))
     assert chat.sent(Release) == [Release(runner=session.runner)]
+
+
+def test_a_plain_message_does_not_join_a_reply(chat):
+    chat.say("one", replied=Replied(message_id=9))
+    chat.prompt("two")
+    assert texts(chat) == ["one", "two"]
+
+
+def test_a_follow_up_mode_for_one_message_is_not_lost_to_the_next(chat):
+    chat.say("/steer one")
+    chat.prompt("two")
+    assert [(p.text, p.steer) for p in chat.sent(Prompt)] == [("one", True), ("two", False)]
+    chat.say("/queue three")
+    assert chat.prompt("four").text == "three\n\nfour"
+
+
+@pytest.mark.parametrize("command", ["/cancel", "/new"])
+def test_a_session_whose_end_is_told_to_another_chat_is_closed_only_once(chat, command):
+    leave_open(chat, "hi")
+    chat.say(command)
+    chat.wait(2)
+    chat.say("/cancel")
+    assert len(chat.sent(Cancel)) == 1 and chat.text() == "nothing running in this chat."

@@ -213,3 +213,15 @@ def test_a_files_name_cannot_have_another_file_attached(chat_with):
     chat = chat_with(files(auto_put_mode="prompt"))
     chat.send("a @Makefile b.txt", "read it")
     assert prompts(chat)[0].text.endswith("incoming/a \\@Makefile b.txt]")
+
+
+def test_an_upload_that_was_heard_is_still_heard_after_its_admin_check(chat_with):
+    chat = chat_with(files())
+    chat.say("/listen mentions", place=GROUP, is_admin=True)
+    chat.say("look", place=GROUP, mentions_bot=True)
+    chat.send("a.txt", place=GROUP)
+    chat.wait(2)
+    chat.receive(chat.sent(CheckAdmin)[-1].input.but(is_admin=True))
+    chat.wait(0)
+    chat.work()
+    assert saved(chat) == ["incoming/a.txt"]

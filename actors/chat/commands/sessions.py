@@ -8,7 +8,6 @@ from actors.chat.choices import FOLLOW_UP, Here
 from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
 from messages.base import Frozen, Place
 from messages.incoming import Said, Tapped
-from messages.runs import Cancel
 
 DOUBLE_SEND_SECONDS = 1.0
 NOT_RUNNING = "nothing is currently running for that message."
@@ -37,7 +36,7 @@ def cancel(chat: Chat, said: Said, _arguments: str) -> str | None:
     chat.announce(clearing := Clearing(said, is_new=False))
     idle = [name for name, open_ in chat.open_sessions.items() if _is_here(open_.place, said.place)]
     for runner in idle:
-        chat.post(Cancel(runner=runner))
+        runs.close_session(chat, runner)
     stopped = f"❌ cancelled {' and '.join(clearing.stopped)}" if clearing.stopped else None
     return (
         f"{stopped or 'nothing running in this chat'}{' — closed the idle session' * bool(idle)}."
@@ -57,9 +56,9 @@ def new(chat: Chat, said: Said, _arguments: str) -> str:
     ]
     for key in reversed(stopped):  # the queued ones first, or they would start
         runs.cancel(chat, key)
-    for runner, session in chat.open_sessions.items():
+    for runner, session in list(chat.open_sessions.items()):
         if conversations.conversation(chat, session.place, session.sender) == mine:
-            chat.post(Cancel(runner=runner, reason="new session started"))
+            runs.close_session(chat, runner, "new session started")
     conversations.forget_sessions(chat, mine)
     chat.announce(Clearing(said, is_new=True))
     is_personal = not mine.endswith("//")
@@ -78,8 +77,8 @@ def shell(chat: Chat, said: Said, command: str) -> None:
 
 def follow_up(mode: str, chat: Chat, said: Said, words: str) -> str | None:
     if words:
-        prompt = routing.compose(chat, said.but(text=words))
-        window.add(chat, said, prompt.but(steer=mode == "steer"))
+        prompt, steers = routing.compose(chat, said.but(text=words)), mode == "steer"
+        window.add(chat, said, prompt.but(steer=steers), has_own_mode=steers != prompt.steer)
         return None
     FOLLOW_UP.set(Here.of(chat, said), mode)
     effect = "join the current run" if mode == "steer" else "wait for the current run to end"

@@ -1,7 +1,9 @@
 """All that a plugin needs: its function takes a `Request` and yields `Reply` and `Run`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from messages.base import Frozen
 
@@ -35,3 +37,10 @@ class Run(Frozen):
 
     prompt: str
     then: str | None = None  # the arguments to call the plugin with when the run has ended
+    captured: bool = False  # its answer goes only to that call, and not to the chat
+
+    @model_validator(mode="after")
+    def _answer_goes_somewhere(self) -> Self:
+        if self.captured and self.then is None:
+            raise ValueError("a captured run needs `then`, or nobody would get its answer")
+        return self

@@ -149,3 +149,22 @@ def test_a_plugin_attaches_a_file_and_a_missing_one_is_reported(bridge):
     assert replies == [("Here it is.", None), ("", ("report.txt", b"figures"))]
     bridge.tg.say("/give absent.txt")
     bridge.see("Could not send absent.txt: No such file")
+
+
+def test_a_captured_runs_answer_goes_only_to_its_plugin(bridge):
+    source = (
+        "from messages.plugin_api import Reply, Run\n"
+        "def run(request):\n"
+        "    if request.outcome:\n"
+        "        yield Reply(text=request.answer.upper())\n"
+        "    else:\n"
+        "        then = '' if request.arguments else None\n"
+        "        yield Run(prompt=request.arguments, then=then, captured=True)\n"
+    )
+    install(bridge, "loud", "", {"untether_actors.commands": {"shout": "shout:run"}}, shout=source)
+    bridge.start()
+    bridge.tg.say("/shout answer = 'quiet words'")
+    bridge.see("QUIET WORDS")
+    bridge.settle()
+    assert not any("quiet words" in message.text for message in bridge.tg.shown())
+    assert "a captured run needs `then`" in bridge.reply_to("/shout").text

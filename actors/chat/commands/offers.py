@@ -74,6 +74,7 @@ def _taken_over(chat: Chat, tap: Tapped, prompt: Prompt) -> Prompt:
         sender=tap.sender,
         received_at=chat.now,
         unattended=False,
+        is_captured=False,
     )
 
 

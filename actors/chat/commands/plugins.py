@@ -49,13 +49,16 @@ def tapped(chat: Chat, tap: Tapped, argument: str) -> None:
 
 
 def start_run(chat: Chat, asked: PluginRuns) -> None:
-    said = asked.call.said.but(id=asked.id, text=asked.run.prompt, replied=None)
+    run = asked.run
+    said = asked.call.said.but(id=asked.id, text=run.prompt, replied=None)
     try:
-        runs.start(chat, routing.compose(chat, said))
+        prompt = routing.compose(chat, said)
+        steers = prompt.steer and run.then is None  # in another's turn, it gets no answer
+        runs.start(chat, prompt.but(steer=steers, is_captured=run.captured))
     except RefusalError as refusal:
         chat.reply(said, str(refusal))
     else:
-        if asked.run.then is not None:
+        if run.then is not None:
             chat.table("plugin_runs", PluginRuns)[asked.id] = asked
 
 

@@ -8,11 +8,10 @@ from typing import Self
 from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
-from telegramify_markdown import MessageEntity
 
 from actors.cli.printing import printable
 from actors.outbox import markdown
-from actors.outbox.split import Formatted
+from actors.outbox.split import Entity, Formatted
 from messages.content import Content, plain
 from messages.screen import Remove, Show, Urgency
 
@@ -122,17 +121,16 @@ def _styled(content: Content, style: str = "") -> Text:
 
 def _laid_out(source: str) -> Text:
     """As in Telegram. Rich's own Markdown would delete whatever looks like HTML."""
-    words, entities = markdown.convert(source)
-    units = Formatted.of(words).units
-    ends = {0, len(units), *(e.offset + e.length for e in entities)}
-    starting, drawn, inside = defaultdict(list), Text(), list[MessageEntity]()
-    for entity in entities:
-        starting[entity.offset].append(entity)
+    whole = markdown.laid_out(source)
+    ends = {0, len(whole.units), *(entity.end for entity in whole.entities)}
+    starting, drawn, inside = defaultdict(list), Text(), list[Entity]()
+    for entity in whole.entities:
+        starting[entity.start].append(entity)
     for start, end in pairwise(sorted({*starting, *ends})):
-        inside = [e for e in (*inside, *starting[start]) if e.offset + e.length > start]
-        piece = printable(Formatted(units[start:end]).text)
-        drawn.append(piece, " ".join(STYLES[e.type] for e in inside if e.type in STYLES))
+        inside = [entity for entity in (*inside, *starting[start]) if entity.end > start]
+        piece = printable(Formatted(whole.units[start:end]).text)
+        drawn.append(piece, " ".join(STYLES[e.kind] for e in inside if e.kind in STYLES))
         for entity in inside:
-            if entity.url and entity.url != piece and entity.offset + entity.length == end:
-                drawn.append(printable(f" ({entity.url})"), "dim")
+            if entity.kind == "text_link" and entity.detail != piece and entity.end == end:
+                drawn.append(printable(f" ({entity.detail})"), "dim")
     return drawn

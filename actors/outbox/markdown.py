@@ -257,14 +257,3 @@ class Layout:
 
     def _text(self, where: slice) -> str:
         return self._source[where].decode()
-
-
-def convert(source: str) -> tuple[str, list[Any]]:
-    """For the terminal."""
-    from telegramify_markdown import MessageEntity
-
-    found = laid_out(source)
-    return found.text, [
-        MessageEntity(e.kind, e.start, e.end - e.start, e.detail if e.kind == "text_link" else None)
-        for e in found.entities
-    ]

@@ -67,6 +67,7 @@ class Accepted:
     """Announced when a prompt is acknowledged, before its merge window has closed."""
 
     prompt: Prompt
+    is_queued: bool  # behind another of its session
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,11 @@ def accept(chat: Chat, prompt: Prompt) -> None:
         raise RefusalError(f"🛑 Not run: {MAX_QUEUE} prompts are waiting in this chat already.")
     if BACKLOG in chat.flags:
         raise RefusalError("🛑 Not run: too many messages for this chat are still undelivered.")
-    is_behind = any(run.prompt.to == prompt.to for run in chat.runs.values())
-    chat.post(prompt.waiting("queued" if is_behind else "starting"))
+    is_queued = any(run.prompt.to == prompt.to for run in chat.runs.values())
+    chat.post(prompt.waiting("queued" if is_queued else "starting"))
     if not prompt.trigger:
         conversations.remember(chat, prompt.place, prompt.sender, prompt.session)
-    chat.announce(Accepted(prompt))
+    chat.announce(Accepted(prompt, is_queued))
 
 
 def send(chat: Chat, prompt: Prompt) -> None:

@@ -105,6 +105,7 @@ def leave_word(chat: Chat, opened: SessionOpened) -> None:
         return
     note = latest_sessions(chat.invocation.paths) / f"{opened.place.chat_id}.json"
     with suppress(OSError):  # the store reports a full disk
+        note.unlink(missing_ok=True)  # replacing a file makes ext4 wait for the disk
         write_privately(note, opened.session.model_dump_json().encode())
 
 

@@ -52,8 +52,7 @@ class Upcoming(Frozen):
 
 def before_turn(chat: Chat, accepted: Accepted) -> None:
     prompt = accepted.prompt
-    is_queued = any(run.prompt.to == prompt.to for run in chat.runs.values())
-    if not is_queued and not _obstacle(chat, prompt.options.folder):
+    if not accepted.is_queued and not _obstacle(chat, prompt.options.folder):
         chat.table("upcoming", Upcoming)[prompt.id] = Upcoming(at=chat.now + HEAD_START)
 
 

@@ -32,6 +32,7 @@ class CloseChange(Review):
     at: float
     key: str | None  # of the final message
     edited: tuple[str, ...] | None = None  # as in `TurnFinished`
+    commands_ran: tuple[tuple[float, float], ...] = ()  # when it may have changed other files too
 
 
 class ReviewAsked(Review):

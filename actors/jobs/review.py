@@ -8,10 +8,13 @@ from contextlib import closing
 from pathlib import Path
 
 from actors.guards.paths import Fence
+from actors.jobs.git import GitError
 from actors.jobs.snapshots import views
-from actors.jobs.snapshots.git import SnapshotError
-from actors.jobs.snapshots.history import Change, History, Plan, Remark
-from actors.jobs.snapshots.patch import counted_files, patches_of, summary
+from actors.jobs.snapshots.authorship import Doings
+from actors.jobs.snapshots.history import History, Plan
+from actors.jobs.snapshots.patch import counted_files, patches_of
+from actors.jobs.snapshots.records import Change, Remark
+from actors.jobs.snapshots.survey import TooLargeError
 from actors.jobs.table import perform
 from actors.system.logs import log
 from actors.system.store import UnreadableError, set_aside
@@ -35,7 +38,7 @@ from messages.system import Invocation
 
 NICENESS = 10
 UNCHANGED = "The last turn changed no files."
-FAILURES = (SnapshotError, OSError, sqlite3.OperationalError)
+FAILURES = (GitError, TooLargeError, OSError, sqlite3.OperationalError)
 
 
 @perform.register
@@ -69,7 +72,7 @@ def _watch(work: Review, history: History) -> Iterator[Message]:
                 facts = {"place": work.place, "title": work.title, "at": work.at}
                 history.begin(Change(id=work.id, turn_id=work.id, **facts), work.asked_at)
             case CloseChange() if history.is_watching(work.id):
-                change = history.end(work.id, work.at, work.edited)
+                change = history.end(work.id, work.at, Doings(work.edited, work.commands_ran))
                 remark = views.LATE if change.is_late else UNCHANGED
                 history.remarks[place] = Remark(text="" if change.old else remark, at=now)
                 if change.old and work.key:
@@ -91,9 +94,6 @@ def _answer(work: ReviewAsked, history: History, fence: Fence) -> Iterator[Messa
     if isinstance(work, ShowDiff):
         patches = patches_of(history.vault, change, fence.allows)
         yield from views.diff(_reply(work), change, patches, remark)
-    elif change.is_late:
-        total = summary(counted_files(history.vault, change))
-        yield _reply(work, f"“{change.title}” ({total}) cannot be undone. {views.LATE}")
     elif isinstance(work, OfferUndo):
         yield views.offer(_reply(work), change, history.plan(change), remark)
     elif isinstance(work, Undo):

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from actors.jobs.review import review
-from actors.jobs.snapshots import history, survey, vault
+from actors.jobs.snapshots import authorship, history, survey, vault
 from config.paths import Paths
 from config.settings import Config
 from messages.incoming import Input
@@ -231,6 +231,22 @@ def test_what_the_user_edited_beside_a_turn_whose_edits_are_known_survives_an_un
     assert list(project.contents()) == ["b"]
 
 
+def test_what_the_user_edited_while_no_command_ran_survives_an_undo(project, monkeypatch):
+    monkeypatch.setattr(authorship, "SLACK", 0.02)
+    project.commit("mkdir d; echo 1 > d/f; echo 1 > gone; sleep 0.05")
+    change_id = project.begin()
+    project.sh("sleep 0.05; echo mine > before; echo agent > edited; sleep 0.05")
+    began_at = time.time()
+    project.sh("echo agent > built; rm gone; mv d e")
+    ran = ((began_at, time.time()),)
+    project.sh("sleep 0.05; echo mine > after")
+    project.do(
+        CloseChange, change_id, at=time.time(), key="k", edited=("edited",), commands_ran=ran
+    )
+    assert "the only copy:\n• after\n• before" in project.undo()
+    assert set(project.contents()) == {"after", "before", "d/f", "gone"}
+
+
 def test_snapshots_are_private(project):
     project.commit("echo 1 > a")
     project.turn("echo 2 > a")
@@ -289,23 +305,53 @@ def test_nothing_is_restored_through_a_link_or_over_a_folder(project, tmp_path):
     assert set(project.contents()) == {"d", "g/h"}
 
 
-@pytest.mark.parametrize(
-    ("early", "offered"),
-    [("true", ["Diff", "Undo"]), ("echo 2 > d/a", ["Diff"]), ("rm d/a", ["Diff"])],
-)
-def test_a_snapshot_is_late_only_if_the_agent_was_quicker(project, early, offered):
-    project.commit("mkdir d; echo 1 > d/a; echo 1 > d/b; sleep 0.03")
+def overtaking(project, early, later="echo 3 > c"):
     began_at = time.time()
     project.sh(early)
     project.do(OpenChange, "late", title="do it", at=began_at, asked_at=began_at)
-    project.sh("echo 3 > c")
+    project.sh(later)
     project.end("late")
-    assert labels(project.line) == offered
-    assert ("cannot be undone" in project.undo()) == ("Undo" not in offered)
 
 
-@pytest.mark.parametrize(("name", "can_be_undone"), [("committed", True), ("untracked", False)])
-def test_an_agent_may_work_during_the_first_copy(project, monkeypatch, name, can_be_undone):
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize(
+    "early", ["true", "echo 2 > d/a", "rm d/a", "rm -r d", "mv d/a e", "echo 2 > new"]
+)
+def test_what_the_agent_did_before_the_snapshot_is_undone_on_request(project, early, is_first):
+    project.commit("mkdir d; echo 1 > d/a; echo 1 > d/b; echo 1 > dirty")
+    if not is_first:
+        project.turn("echo uncommitted > d/a")
+    project.sh("echo mine > dirty; echo mine > untracked; sleep 0.03")
+    old = project.contents()
+    overtaking(project, early)
+    offered = labels(project.do(OfferUndo)[0])
+    assert offered == ["Undo", *["Undo all"] * (early != "true"), "Keep"]
+    project.undo(with_doubtful=True)
+    assert project.contents() == old
+
+
+def test_the_users_edits_to_a_file_that_the_snapshot_missed_are_not_lost(project):
+    project.commit("echo 1 > a")
+    project.sh("echo mine >> a; echo mine > b; sleep 0.03")
+    overtaking(project, "echo agent >> a; echo agent >> b")
+    new = project.contents()
+    assert "before the snapshot was finished:\n• a\n• b" in project.undo()
+    assert project.contents() == {name: new[name] for name in "ab"}
+    project.undo("late", with_doubtful=True)
+    assert "Redone" in project.undo()
+    assert project.contents() == {name: new[name] for name in "ab"}
+
+
+def test_a_filtered_file_never_goes_back_to_what_git_stores_for_it(project):
+    project.git("config", "filter.hide.clean", "tr a-z n-za-m")
+    project.commit("echo 'a filter=hide' > .gitattributes; echo plain > a; sleep 0.03")
+    overtaking(project, "echo agent >> a")
+    project.undo(with_doubtful=True)
+    assert project.contents()["a"][1] == b"plain\nagent\n"
+
+
+@pytest.mark.parametrize(("name", "is_exact"), [("committed", True), ("untracked", False)])
+def test_an_agent_may_work_during_the_first_copy(project, monkeypatch, name, is_exact):
     project.commit("echo 1 > committed; echo 2 > deleted")
     project.sh("echo 3 > untracked; sleep 0.03")
     old, now, save = project.contents(), time.time(), vault.Vault.save
@@ -319,7 +365,9 @@ def test_an_agent_may_work_during_the_first_copy(project, monkeypatch, name, can
     project.do(OpenChange, "first", title="do it", at=now, asked_at=now)
     project.sh("echo new > new; rm -rf .git; git init -q")
     project.end("first")
-    assert ("Undone" in project.undo()) == can_be_undone == (project.contents() == old)
+    assert "Undone" in project.undo()
+    assert (project.contents() == old) == is_exact
+    assert project.contents()["untracked"][1] == (b"3\n" if is_exact else b"agent\n")
 
 
 def test_another_runs_files_are_undone_only_on_request(project):

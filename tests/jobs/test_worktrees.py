@@ -101,3 +101,10 @@ def test_failures_name_their_cause(root, tmp_path):
 def test_names_are_judged_as_git_does(root, name):
     verdict = subprocess.run(["git", "check-ref-format", "--branch", name], cwd=root)
     assert branches.is_branch_name(name) == (verdict.returncode == 0)
+
+
+def test_the_variables_of_a_hook_do_not_lead_to_another_repository(root, monkeypatch):
+    with monkeypatch.context() as hook:
+        hook.setenv("GIT_DIR", str(root.parent / "origin" / ".git"))
+        assert not make(root, "new").error
+    assert "new" in git(root, "branch") and "new" not in git(root.parent / "origin", "branch")

@@ -6,8 +6,9 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from actors.jobs.snapshots.git import parents
-from actors.jobs.snapshots.survey import MAX_FILE, Modes
+from actors.jobs.snapshots.paths import parents
+from actors.jobs.snapshots.records import Modes
+from actors.jobs.snapshots.survey import MAX_FILE
 from actors.jobs.snapshots.vault import FILE, LINK, PROGRAM, Entry
 
 OTHER = Entry("other", "")  # such as a socket

@@ -1,10 +1,10 @@
 """What turns and undos have done to one folder.
 
-The agent never waits for a snapshot. So one that was finished after its turn began counts only if
-nothing in the folder was touched meanwhile. A file touched after its turn ended is never undone.
+The agent never waits for a snapshot. So a file that it touched before the snapshot was finished is
+compared with an older version, and is undone only on request. A file touched after its turn ended
+is never undone.
 """
 
-import os
 import shutil
 import time
 from collections.abc import Collection
@@ -14,60 +14,24 @@ from pathlib import Path
 
 from actors.guards.privacy import make_private_folder
 from actors.jobs.snapshots import files
-from actors.jobs.snapshots.git import WithPaths, parents
-from actors.jobs.snapshots.survey import (
-    Modes,
+from actors.jobs.snapshots.authorship import Doings
+from actors.jobs.snapshots.paths import (
+    holders,
     is_under,
     is_written_before,
     last_touched,
-    survey,
     touched_at,
 )
-from actors.jobs.snapshots.vault import Difference, Vault
+from actors.jobs.snapshots.records import Change, Remark, Running, Snapshot
+from actors.jobs.snapshots.survey import survey
+from actors.jobs.snapshots.vault import Difference, Entry, Vault
 from actors.system.store import Store
-from messages.base import Frozen, Place
+from messages.base import Place
 
 FRESH_SECONDS = 2.0  # for which a snapshot stands for the start of a turn
 KEPT_CHANGES, KEPT_DAYS = 100, 14
 DAY = 86400
 PRUNE_EVERY = 3600.0
-
-
-class Snapshot(WithPaths):
-    tree: str
-    began_at: float
-    finished_at: float
-    true_from: float  # it holds nothing that was done after this moment
-    unseen: frozenset[bytes]
-    private: Modes
-
-
-class Change(WithPaths):
-    """Its two trees hold only the files that differ."""
-
-    id: str
-    turn_id: str  # of the turn that made it, or that it undoes or redoes
-    place: Place
-    title: str
-    at: float
-    old: str = ""
-    new: str = ""
-    undos: int = 0  # odd for an undo, even for the turn or a redo
-    is_late: bool = False  # the agent may have changed something before the first snapshot
-    later: frozenset[bytes] = frozenset()  # touched again before the second snapshot
-    shared: frozenset[bytes] = frozenset()  # changed while another run worked in the folder
-    foreign: frozenset[bytes] = frozenset()  # not written by the turn, and in no earlier snapshot
-    private: Modes = {}
-
-
-class Running(WithPaths):
-    change: Change
-    before: Snapshot
-
-
-class Remark(Frozen):
-    text: str = ""
-    at: float = 0
 
 
 @dataclass
@@ -77,12 +41,13 @@ class Plan:
     own: list[Difference] = field(default_factory=list)
     shared: list[Difference] = field(default_factory=list)
     foreign: list[Difference] = field(default_factory=list)
+    early: list[Difference] = field(default_factory=list)
     changed_since: list[Difference] = field(default_factory=list)
 
     @property
     def doubtful(self) -> list[Difference]:
         """These are undone only if the user says so."""
-        return [*self.shared, *self.foreign]
+        return [*self.shared, *self.foreign, *self.early]
 
 
 class History:
@@ -105,6 +70,8 @@ class History:
         began_at = time.time()
         found = survey(self._folder, self._left_out)
         tree, true_from = self._save(found.files)
+        if previous := self._snapshots.get("latest"):
+            self._snapshots["previous"] = previous
         taken = self._snapshots["latest"] = Snapshot(
             tree=tree,
             began_at=began_at,
@@ -122,14 +89,14 @@ class History:
         before, stale_at = self._snapshots.get("latest"), change.at - FRESH_SECONDS
         if not before or before.began_at < asked_at or before.finished_at < stale_at:
             before = self.snapshot()
-        is_late = before.true_from > change.at
-        self._running[change.id] = Running(change=change.but(is_late=is_late), before=before)
+        run = Running(change=change, before=before)
+        self._running[change.id] = self._backdated(run) if before.true_from > change.at else run
 
     def is_watching(self, change_id: str) -> bool:
         return change_id in self._running
 
-    def end(self, change_id: str, at: float, edited: Collection[str] | None) -> Change:
-        """It is kept only if some file differs. `edited`, if known, is all that the turn wrote."""
+    def end(self, change_id: str, at: float, doings: Doings) -> Change:
+        """It is kept only if some file differs."""
         run = self._running.pop(change_id)
         before, after = run.before, self.snapshot()
         # A file that only came into view, or left it, was neither added nor deleted.
@@ -143,16 +110,17 @@ class History:
         for other in self._running.values() if found else ():
             start = max(run, other, key=lambda each: each.change.at).before.tree
             shared.update(each.path for each in self.vault.differences(start, after.tree))
-        unclaimed = self._unclaimed(found, edited)
+        unclaimed = doings.unclaimed(self._folder, found, run.change.at)
         found = [each for each in found if each.path not in shared or each.path not in unclaimed]
         paths = {each.path for each in found}
         private = after.private | before.private
-        involved = paths.union(*map(parents, paths))
+        involved = paths | holders(paths)
         change = run.change.but(
             at=at,
             later=frozenset(
                 e.path for e in found if e.new and touched_at(self._folder, e.path) > at
             ),
+            early=frozenset(paths & run.change.early),
             shared=frozenset(paths & shared),
             foreign=self._moved_in(run, found) | (paths & unclaimed),
             private={path: private[path] for path in involved & private.keys()},
@@ -171,6 +139,8 @@ class History:
                 continue
             if now != each.new or each.path in change.later:
                 plan.changed_since.append(each)
+            elif each.path in change.early:
+                plan.early.append(each)
             elif each.path in change.shared:
                 plan.shared.append(each)
             else:
@@ -180,7 +150,7 @@ class History:
     def undo(self, change: Change, undo_id: str, chosen: list[Difference]) -> dict[bytes, str]:
         """Gives the files that could not be restored, each with the reason."""
         if undo_id not in self.changes:  # stored first, so that it can be redone after a crash
-            clean = dict.fromkeys(("later", "shared", "foreign"), frozenset[bytes]())
+            clean = dict.fromkeys(("early", "later", "shared", "foreign"), frozenset[bytes]())
             undo = change.but(id=undo_id, undos=change.undos + 1, at=time.time(), **clean)
             self._keep(undo, [Difference(each.path, each.new, each.old) for each in chosen])
             self._snapshots.clear()
@@ -224,11 +194,37 @@ class History:
         """The first copy takes long, so the folder is sketched before the agent gets to work."""
 
         def dated(tree: str) -> tuple[str, float]:
-            return tree, min(time.time(), last_touched(self._folder, paths))
+            return tree, min(time.time(), last_touched(self._folder, [*paths, *holders(paths)]))
 
         sketch = dated(self.vault.sketch(paths)) if self.vault.is_empty else None
         saved = self.vault.save(paths)
-        return sketch if sketch and self.vault.fill_in(sketch[0], saved) else dated(saved)
+        if sketch:
+            overtaken = self.vault.differences(sketch[0], saved)
+            if all(self.vault.borrow(each.old.blob) for each in overtaken if each.old):
+                return sketch
+        return dated(saved)
+
+    def _backdated(self, run: Running) -> Running:
+        """What was touched since the turn began, as the snapshot before had it, or else git."""
+        before, previous = run.before, self._snapshots.get("previous")
+        held = self.vault.entries(before.tree)
+        known = self.vault.entries(previous.tree) if previous else self.vault.staged()
+        unseen = before.unseen | (previous.unseen if previous else frozenset())
+        early = {
+            path: known.get(path)
+            for path in held.keys() | known.keys()
+            if held.get(path) != known.get(path)
+            and not is_under(path, unseen)
+            and last_touched(self._folder, [path]) > run.change.at
+            and (previous or path not in known or self._borrow(known[path]))
+        }
+        return Running(
+            change=run.change.but(is_late=True, early=frozenset(early)),
+            before=before.but(tree=self.vault.tree_of(held | early)),
+        )
+
+    def _borrow(self, entry: Entry | None) -> bool:
+        return entry is not None and self.vault.borrow(entry.blob)
 
     def _moved_in(self, run: Running, found: list[Difference]) -> frozenset[bytes]:
         """Such as an ignored file that the agent renamed, which an undo could not put back."""
@@ -238,17 +234,8 @@ class History:
             for each in found
             if each.new and is_written_before(self._folder, each.path, began_at)
         }
-        known = self.vault.blobs(run.before.tree) if older else set()
+        known = {e.blob for e in self.vault.entries(run.before.tree).values()} if older else ()
         return frozenset(path for path, blob in older.items() if blob not in known)
-
-    def _unclaimed(self, found: list[Difference], edited: Collection[str] | None) -> set[bytes]:
-        if edited is None:
-            return set()
-        own = set(map(self._real, edited))
-        return {each.path for each in found if self._real(each.path) not in own}
-
-    def _real(self, path: str | bytes) -> str:
-        return os.path.realpath(self._folder / os.fsdecode(path))
 
     def _keep(self, change: Change, found: list[Difference]) -> Change:
         old = self.vault.tree_of({each.path: each.old for each in found})

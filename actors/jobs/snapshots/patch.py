@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from actors.jobs.snapshots.git import fields
-from actors.jobs.snapshots.history import Change
+from actors.guards.paths import printable
+from actors.jobs.git import fields
+from actors.jobs.snapshots.records import Change
 from actors.jobs.snapshots.vault import Vault
 from messages.phrases import counted
 
 MAX_CHANGED_LINES = 200_000  # past these, a diff shows only the files' names
-UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f]")
 SECTION = re.compile(rb"^(?=diff --git )", re.MULTILINE)
 COMPARING = ("diff-tree", "-r", "--find-renames")
 
@@ -36,7 +36,7 @@ class FilePatch:
 
 
 def name_of(path: bytes) -> str:
-    return UNPRINTABLE.sub("\ufffd", path.decode(errors="replace"))
+    return printable(path.decode(errors="replace"))
 
 
 def counted_files(vault: Vault, change: Change) -> list[FilePatch]:
@@ -49,8 +49,8 @@ def counted_files(vault: Vault, change: Change) -> list[FilePatch]:
             names = [name_of(next(output)) for _ in range(1 + (status == "R"))]
             patches.append(FilePatch(status, names))
         else:
-            counts.append(item.split(b"\t"))
-            if item.count(b"\t") == 2 and item.endswith(b"\t"):  # a rename's two names follow
+            counts.append(item.split(b"\t", 2))
+            if not counts[-1][2]:  # a rename's two names follow
                 next(output), next(output)
     for patch, (added, removed, *_) in zip(patches, counts, strict=True):
         if added != b"-":

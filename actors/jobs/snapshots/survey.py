@@ -2,22 +2,23 @@
 
 import os
 import stat
-import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from actors.jobs.snapshots.git import SnapshotError, fields, git, parents
+from actors.jobs.git import fields, git
+from actors.jobs.snapshots.paths import holders, parents
+from actors.jobs.snapshots.records import Modes
 
 MAX_FILE = 25 << 20
 MAX_FILES, MAX_TOTAL = 200_000, 2 << 30
-KERNEL_TICK = 0.01  # a file's time may be this far behind the clock
-COARSE_TICK = 2.0  # on a file system that keeps only whole seconds
 READABLE_BY_ALL = 0o044
 
-Modes = dict[bytes, int]  # of the files and folders that not everyone may read; git forgets them
+
+class TooLargeError(Exception):
+    """Its text is for the user."""
 
 
 @dataclass
@@ -32,7 +33,7 @@ def survey(folder: Path, left_out: Collection[bytes]) -> Survey:
 
     def listed(*options: str) -> list[bytes]:
         arguments = ("ls-files", "-z", "--others", "--exclude-standard", *options)
-        return [path.rstrip(b"/") for path in fields(git(folder, *arguments, variables={}))]
+        return [path.rstrip(b"/") for path in fields(git(folder, *arguments))]
 
     top, total = os.fsencode(os.path.realpath(folder)), 0
 
@@ -44,7 +45,7 @@ def survey(folder: Path, left_out: Collection[bytes]) -> Survey:
 
     paths = dict.fromkeys(listed("--cached"))
     if len(paths) > MAX_FILES:
-        raise SnapshotError(f"the folder has more than {MAX_FILES:,} files that git sees")
+        raise TooLargeError(f"the folder has more than {MAX_FILES:,} files that git sees")
     found = Survey(unseen=_innermost(listed("--ignored", "--directory")) | set(left_out))
     passed_over = tuple(path + b"/" for path in left_out)
     for path in paths:
@@ -65,42 +66,12 @@ def survey(folder: Path, left_out: Collection[bytes]) -> Survey:
             _note_mode(found, path, status)
         elif not stat.S_ISDIR(status.st_mode) or os.path.lexists(whole + b"/.git"):
             found.unseen.add(path)
-    for inner in _holders(found.files):
+    for inner in holders(found.files):
         with suppress(OSError):
             _note_mode(found, inner, os.lstat(top + b"/" + inner))
     if total > MAX_TOTAL:
-        raise SnapshotError(f"the folder has more than {MAX_TOTAL >> 30} GB that git sees")
+        raise TooLargeError(f"the folder has more than {MAX_TOTAL >> 30} GB that git sees")
     return found
-
-
-def is_under(path: bytes, places: Collection[bytes]) -> bool:
-    return path in places or any(parent in places for parent in parents(path))
-
-
-def touched_at(folder: Path, path: bytes) -> float:
-    """The last change to the inode, which no program can set back. Now, if it has just gone."""
-    try:
-        status = os.lstat(os.fsencode(folder) + b"/" + path)
-    except OSError:
-        return time.time()
-    return status.st_ctime + (0 if status.st_ctime_ns % 10**9 else COARSE_TICK)
-
-
-def is_written_before(folder: Path, path: bytes, moment: float) -> bool:
-    """Moving a file keeps the time of its writing."""
-    with suppress(OSError):
-        return os.lstat(os.fsencode(folder) + b"/" + path).st_mtime < moment - KERNEL_TICK
-    return False
-
-
-def last_touched(folder: Path, files: Collection[bytes]) -> float:
-    """A deletion shows in the time of the folder that held the file."""
-    return max(touched_at(folder, path) for path in (*files, *_holders(files))) + KERNEL_TICK
-
-
-def _holders(files: Collection[bytes]) -> set[bytes]:
-    nearest = {path.rpartition(b"/")[0] for path in files}
-    return {b"", *nearest, *(parent for inner in nearest for parent in parents(inner))}
 
 
 def _note_mode(found: Survey, path: bytes, status: os.stat_result) -> None:

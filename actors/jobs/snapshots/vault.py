@@ -5,13 +5,13 @@ of the user's settings, so no filter comes between a file and its copy.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from actors.guards.privacy import write_privately
-from actors.jobs.snapshots.git import SnapshotError, fields, git, terminated
+from actors.jobs.git import GitError, fields, git, terminated
 
 VERBATIM = "* -text -filter -ident -working-tree-encoding\n"
 SETTINGS = {
@@ -46,6 +46,7 @@ class Vault:
             "GIT_WORK_TREE": str(folder),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_CONFIG_COUNT": "0",
         }
 
     @property
@@ -57,14 +58,13 @@ class Vault:
         self._create()
         return self._scratch_tree(("--info-only", *ADDING), files)
 
-    def fill_in(self, sketched: str, saved: str) -> bool:
-        """Copy what changed between the two from the user's repository. False if it lacks any."""
-        blobs = {each.old.blob for each in self.differences(sketched, saved) if each.old}
+    def borrow(self, blob: str) -> bool:
+        """Copy it from the user's repository. False if that lacks it."""
         reading = ("-c", "protocol.allow=never", "cat-file", "blob")  # a partial clone would fetch
         try:
-            contents = ((blob, git(self._folder, *reading, blob, variables={})) for blob in blobs)
-            return all(self._write(content) == blob for blob, content in contents)
-        except SnapshotError:
+            content = git(self._folder, *reading, blob)
+            return self.git("hash-object", "-w", "--stdin", given=content).decode().strip() == blob
+        except GitError:
             return False
 
     def save(self, files: list[bytes]) -> str:
@@ -79,7 +79,7 @@ class Vault:
             packing = ("-c", "core.bigFileThreshold=1") if self.is_empty else ()
             self.git(*packing, "update-index", *ADDING, given=terminated(files))
             return self.git("write-tree").decode().strip()
-        except SnapshotError:
+        except GitError:
             index.unlink(missing_ok=True)  # it may be what is damaged
             raise
 
@@ -97,8 +97,19 @@ class Vault:
             found.append(Difference(path, _entry(old_mode, old_blob), _entry(new_mode, new_blob)))
         return found
 
-    def blobs(self, tree: str) -> set[str]:
-        return {line.split()[2].decode() for line in fields(self.git("ls-tree", "-r", "-z", tree))}
+    def entries(self, tree: str) -> dict[bytes, Entry]:
+        listed = _listed(self.git("ls-tree", "-r", "-z", tree))
+        return {path: Entry(mode, blob) for (mode, _, blob), path in listed}
+
+    def staged(self) -> dict[bytes, Entry | None]:
+        """What the user's index holds. None where that is not a file as it would be checked out."""
+        listing = ("ls-files", "-z", "--stage", "-t")
+        verbatim = _listed(git(self._folder, *listing, ":(attr:!filter !working-tree-encoding)"))
+        return dict.fromkeys(path for _, path in _listed(git(self._folder, *listing))) | {
+            path: Entry(mode, blob)
+            for (tag, mode, blob, _), path in verbatim
+            if tag == "H" and mode in (FILE, PROGRAM, LINK)
+        }
 
     def read(self, blob: str) -> bytes:
         return self.git("cat-file", "blob", blob)
@@ -110,7 +121,9 @@ class Vault:
     def git(self, *arguments: str, given: bytes = b"", index: Path | None = None) -> bytes:
         settings = (part for pair in SETTINGS.items() for part in ("-c", "=".join(pair)))
         variables = self._variables | ({"GIT_INDEX_FILE": str(index)} if index else {})
-        return git(self._folder, *settings, *arguments, variables=variables, given=given)
+        return git(
+            self._folder, *settings, *arguments, variables=variables, given=given, umask=0o077
+        )
 
     def _scratch_tree(self, options: Iterable[str], lines: Iterable[bytes]) -> str:
         index = self._repository / "scratch"
@@ -119,13 +132,16 @@ class Vault:
         self.git("update-index", *options, given=terminated(lines), index=index)
         return self.git("write-tree", "--missing-ok", index=index).decode().strip()
 
-    def _write(self, content: bytes) -> str:
-        return self.git("hash-object", "-w", "--stdin", given=content).decode().strip()
-
     def _create(self) -> None:
         if not (attributes := self._repository / "info" / "attributes").exists():
             self.git("init", "--quiet", "--template=", "--object-format=sha1")
             write_privately(attributes, VERBATIM.encode())
+
+
+def _listed(output: bytes) -> Iterator[tuple[list[str], bytes]]:
+    for line in fields(output):
+        facts, _, path = line.partition(b"\t")
+        yield facts.decode().split(), path
 
 
 def _entry(mode: str, blob: str) -> Entry | None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from actors.jobs.snapshots.history import Change, Plan
+from actors.jobs.snapshots.history import Plan
 from actors.jobs.snapshots.page import page
 from actors.jobs.snapshots.patch import FilePatch, body_lines, name_of, summary
+from actors.jobs.snapshots.records import Change
 from actors.jobs.snapshots.vault import Difference
 from messages.content import Content, block, bold, code, lines, paragraphs, text
 from messages.phrases import counted, dotted
@@ -14,16 +15,19 @@ from messages.screen import Amend, Attachment, Button, Keyboard, Show
 LISTED = 20
 SHORT_LINES, SHORT_TEXT = 60, 2500  # a longer diff goes as files
 MAX_ATTACHMENT = 10 << 20
-LATE = "The agent began before its first snapshot was finished, so some changes may be missing."
+LATE = "The agent began before its first snapshot was finished, so this may not be exact."
 SHARED = "Another run worked in this folder meanwhile, so some of these may be its changes."
 CHANGED_SINCE = "Left alone, because they have changed since:"
 MAY_BE_SHARED = "Changed while another run worked in this folder, so they may be its work:"
-MAY_BE_ONLY_COPY = "Not written by this turn, so this may be the only copy:"
+MAY_BE_ONLY_COPY = "Perhaps not written by this turn, so this may be the only copy:"
+MAY_BE_OLDER = (
+    "Changed before the snapshot was finished, so these would go back to the snapshot before it, "
+    "or to what git has staged, without any edits of yours since:"
+)
 
 
 def change_line(change: Change, patches: list[FilePatch], key: str) -> Amend:
-    remarks = ("another run worked here too" * bool(change.shared), "no undo" * change.is_late)
-    line = text(dotted(summary(patches), *remarks))
+    line = text(dotted(summary(patches), "another run worked here too" * bool(change.shared)))
     return Amend(key=key, place=change.place, label="change", line=line, buttons=_both(change))
 
 
@@ -33,7 +37,7 @@ def diff(reply: Show, change: Change, patches: list[FilePatch], remark: str) -> 
         remark,
         lines(bold(summary(patches)), title, LATE * change.is_late, SHARED * bool(change.shared)),
     )
-    reply = reply.but(buttons=() if change.is_late else ((_undo_button(change),),))
+    reply = reply.but(buttons=((_undo_button(change),),))
     bodies = ["\n".join(body_lines(patch)) for patch in patches[: LISTED + 1]]
     names = [text(code(patch.name), f" {patch.counts}") for patch in patches]
     joined = "\n".join(bodies)
@@ -62,9 +66,11 @@ def offer(reply: Show, change: Change, plan: Plan, remark: str) -> Show:
     body = paragraphs(
         remark,
         bold(f"↩️ {verb} “{change.title}”?"),
+        LATE * change.is_late,
         _steps(plan.own),
         _section(MAY_BE_SHARED, _steps(plan.shared)),
         _section(MAY_BE_ONLY_COPY, _steps(plan.foreign)),
+        _section(MAY_BE_OLDER, _steps(plan.early)),
         _section(CHANGED_SINCE, _names(each.path for each in plan.changed_since)),
         "Type /undo yes to go ahead, or /undo all to include the files listed apart."
         if reply.place.client
@@ -127,7 +133,7 @@ def _undo_button(change: Change) -> Button:
 
 
 def _both(change: Change) -> Keyboard:
-    return ((diff_button(change.id), *([] if change.is_late else [_undo_button(change)])),)
+    return ((diff_button(change.id), _undo_button(change)),)
 
 
 def _left_alone(plan: Plan) -> Iterator[Content]:
@@ -136,6 +142,8 @@ def _left_alone(plan: Plan) -> Iterator[Content]:
     yield _section(heading, _names(each.path for each in plan.shared))
     heading = "Left alone, because this may be the only copy:"
     yield _section(heading, _names(each.path for each in plan.foreign))
+    heading = "Left alone, because they changed before the snapshot was finished:"
+    yield _section(heading, _names(each.path for each in plan.early))
 
 
 def _steps(found: list[Difference]) -> Content:

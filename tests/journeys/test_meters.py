@@ -1,12 +1,14 @@
 """The watchdog and the budget, in a whole bridge."""
 
 import json
+import re
 from datetime import UTC, datetime
 
 import psutil
 
 from tests.support import stand_in
 from tests.support.bridge import UNASKED, is_alive, telegram
+from tests.support.clock import Clock
 
 BUDGET = {"cost_budget": {"enabled": True, "max_cost_per_day": 1.05, "auto_cancel": True}}
 
@@ -19,6 +21,7 @@ def test_a_stopped_engine_and_a_mute_one_are_reported_and_can_be_cancelled(bridg
     mute = bridge.home / "bin" / "pi"
     mute.write_text(f"#!/bin/sh\necho 'sign in first {bridge.tg.token}' >&2\nexec sleep 600\n")
     mute.chmod(0o755)
+    clock = Clock(bridge)
     bridge.start(UNASKED, {"watchdog": {"tool_timeout": 60}})
     bridge.hold()
     bridge.see("▸ ")
@@ -29,9 +32,14 @@ def test_a_stopped_engine_and_a_mute_one_are_reported_and_can_be_cancelled(bridg
     )
     engine.suspend()
     bridge.tg.say("/pi hello")
+    bridge.until(lambda: len(bridge.status()["runs"]) == 2, "both turns")
     assert "watchdog" not in names(bridge)
-    bridge.until(lambda: any("⏳ Pi" in m.text for m in bridge.tg.shown()), timeout=120)
-    words = bridge.see("has said nothing").text
+    clock.skip(30)
+    for name in ("claude", "pi"):  # each is repainted as it reports its silence
+        bridge.see(lambda m, name=name: re.search(rf"· {name} · [345]\ds", m.text))
+    assert "watchdog" in names(bridge) and not any("⏳" in m.text for m in bridge.tg.shown())
+    clock.skip(30)
+    words = bridge.see("⏳ Pi has said nothing").text
     assert "sign in first" in words and bridge.tg.token not in words
     bridge.toast(bridge.see("Engine process is stopped (state T, 1 min)"), "Cancel")
     bridge.see("cancelled · claude")

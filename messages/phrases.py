@@ -12,8 +12,8 @@ def duration(seconds: float) -> str:
 def amount(number: float) -> str:
     """A count of tokens or the like: 340, 1.2k, 52k, 3.4M."""
     for size, unit in ((1e6, "M"), (1e3, "k")):
-        if number >= size:
-            return f"{number / size:.{1 if number < 10 * size else 0}f}{unit}"
+        if (share := number / size) >= 0.9995:  # the smaller unit would round it to 1000
+            return f"{share:.{1 if share < 9.95 else 0}f}{unit}"
     return f"{number:.0f}"
 
 

@@ -7,7 +7,7 @@ from config.engines import Engine, EngineSettings, describe
 from config.runs import AutoContinue, CostBudget, Footer, Loop, Progress, Security, Watchdog
 from config.telegram import Files
 from messages.base import SPARE, Frozen, Message, Place, Signal, ToChat, short_id
-from messages.content import Content, Piece, code, paragraphs, text
+from messages.content import Content, Piece, code, joined, paragraphs, text
 from messages.incoming import Said, Tapped
 from messages.phrases import dotted
 from messages.screen import Button, Keyboard, Show, Urgency
@@ -69,6 +69,10 @@ class Options(Frozen):
         branch = f" @{self.branch}" if self.branch else ""
         return code(f"dir: {self.project}{branch}") if self.project else ()
 
+    def tag(self, facts: str = "") -> Content:
+        words = joined(" | ", [self.context, facts])
+        return words and text("🏷 ", words)
+
 
 class Image(Frozen):
     mime_type: str
@@ -100,10 +104,14 @@ class Prompt(Message):
     def spare(self) -> str:
         return spare_name(self.options)
 
+    @property
+    def only_from(self) -> int | None:
+        """Who alone may answer its requests and stop its tasks, if not everyone may."""
+        return self.sender if self.options.originator_only and self.sender else None
+
     def waiting(self, state: str, reason: Piece = None) -> Show:
         """Its progress message before the turn begins."""
-        context = self.options.context
-        body = paragraphs(reason, context and text("🏷 ", context))
+        body = paragraphs(reason, self.options.tag())
         return self.progress(self.id, dotted(state, self.options.engine), body)
 
     def progress(self, turn_id: str, head: str, body: Content, foot: Content = ()) -> Show:

@@ -77,3 +77,11 @@ def test_by_default_a_command_asks_only_to_leave_the_sandbox(live, bridge):
     run.ask(bash("echo in > a.txt"), Tool("exec_command", escalated | {"justification": "Why"}))
     assert "Why" in run.choose("Approve") and bridge.lines("a.txt") == ["in"]
     assert run.finish().outcome == "done" and outside.exists()
+
+
+def test_an_unattended_plan_is_the_answer_and_is_not_asked_for_again(live, bridge):
+    run = live("codex", mode="plan")
+    plan = Say("<proposed_plan>\nUse the database.\n</proposed_plan>\n")
+    run.ask(plan, trigger="cron:nightly", unattended=True)
+    assert "Use the database." in run.finish().answer
+    assert len(bridge.model.requests) == 1 and "denied plan" in run.text("final")

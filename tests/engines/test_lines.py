@@ -1,10 +1,13 @@
 """What is hard to make a real engine say, on plain sessions where the test plays the engine."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from actors.runner.engines.codex import items
+from actors.runner.engines.events import Action, ApprovalAsked, Change
+from actors.runner.engines.gatekeeper import Gatekeeper
 from messages.incoming import Said
 from messages.runs import TurnFinished
 from messages.sessions import CommandsListed, ListCommands
@@ -105,3 +108,20 @@ def test_the_status_of_a_run_has_its_cost_so_far():
     for _ in range(2):
         run.read({"method": "untether/step", "params": {"cost": 0.25}})
     assert [changed.runs[0].cost for changed in run.sent(RunsChanged)] == [None, 0.25, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("path", "asks"),
+    [
+        ("src/a.py", False),
+        ("../a.py", True),
+        (".GIT/hooks/pre-commit", True),
+        (".claude/settings.json", True),
+        (".codex/config.toml", True),
+        (".mcp.json", True),
+    ],
+)
+def test_an_edit_that_could_run_a_command_asks_even_in_edit_mode(path, asks):
+    edit = Action(id="a", kind="edit", changes=(Change(path=path),))
+    verdict = Gatekeeper(Path("/work")).judge("edit", ApprovalAsked(id="a", action=edit))
+    assert isinstance(verdict, ApprovalAsked) == asks

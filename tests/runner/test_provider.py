@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from actors.runner.engines.claude import limits
-from actors.runner.engines.events import QuotaReported
+from actors.runner.engines.events import Compacted, QuotaReported, Retrying, Warned
 from actors.runner.session.inputs import Exited
 from config.runs import AutoContinue, CostBudget, Progress, Watchdog
 from messages.background import LimitHit, QuotaWarned, WarnedBefore
@@ -311,3 +311,12 @@ def test_the_empty_result_that_precedes_a_resumed_prompt_is_passed_over():
     run.init()
     run.answer("Carrying on.")
     assert len(run.messages("final")) == 1 and "Carrying on." in run.text("final")
+
+
+def test_an_engines_complaints_do_not_show_the_key_that_they_quote():
+    run, words = at_work(), "Incorrect key sk-proj-0123456789abcdefghij"
+    run.tell(Retrying(error=words), Warned(text=words, lasts=True), Compacted(error=words))
+    assert run.progress().count("Incorrect key [REDACTED]") == 3
+    assert "🔁 API error (Incorrect key" in run.progress()
+    run.answer()
+    assert "Incorrect key [REDACTED]" in run.text("final")

@@ -11,9 +11,10 @@ from actors.runner.session.inputs import Exited
 from actors.runner.session.lifetime import Stage
 from config.runs import Progress
 from messages.base import Place
+from messages.phrases import amount
 from messages.runs import Cancel, SessionOpened, TurnFinished
-from messages.screen import Toast
-from tests.support.plain import PlainSession
+from messages.screen import Show, Toast
+from tests.support.plain import PlainSession, words
 
 INIT = {"type": "system", "subtype": "init", "session_id": "s1", "model": "claude-opus-4-6[1m]"}
 
@@ -264,3 +265,45 @@ def test_no_line_breaks_a_session(engine, lines):
     run.tell(Exited(code=1))
     assert [finished.turn_id for finished in run.sent(TurnFinished)].count("p1") == 1
     assert all(message.model_dump_json() for message in run.mail)
+
+
+def test_a_request_takes_the_progress_message_past_starting_at_once():
+    run = started()
+    run.read(call("Bash", command="make"), permission("Bash", command="make"))
+    card, progress = run.sent(Show)
+    assert card.key.startswith("approval") and progress.urgency is card.urgency
+    assert progress.head.startswith("working") and "Waiting for your answer" in words(progress)
+    run.tap(card, "Approve")
+    run.read(permission("Bash", command="make again"))
+    assert run.shown("progress") is progress
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        permission("Write", file_path="/work/a\u202etxt.sh", content="x"),
+        permission("WebFetch", url="https://example.com/a\u202etxt.sh"),
+    ],
+)
+def test_a_card_spells_out_what_would_disguise_a_path_or_an_argument(asked):
+    run = started()
+    run.read(asked)
+    assert "a\\u202etxt.sh" in run.text("approval")
+
+
+def test_a_captured_answer_is_handed_over_and_not_shown_but_its_error_is():
+    run = PlainSession()
+    run.prompt(is_captured=True)
+    run.read(INIT, result(run, "For the plugin."))
+    assert run.sent(TurnFinished)[0].answer == "For the plugin." and not run.sent(Show)
+    run.prompt(is_captured=True)
+    run.read(INIT, result(run, "Broken.", is_error=True))
+    assert "Broken." in run.text("final")
+
+
+@pytest.mark.parametrize(
+    ("tokens", "shown"),
+    [(999, "999"), (1000, "1.0k"), (9960, "10k"), (999_400, "999k"), (999_600, "1.0M")],
+)
+def test_amounts_round_into_the_right_unit(tokens, shown):
+    assert amount(tokens) == shown

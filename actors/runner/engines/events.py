@@ -116,6 +116,7 @@ class Decision(Frozen):
     allow: bool
     for_session: bool = False
     reason: str = ""  # for the agent
+    is_final: bool = False  # a refusal that another try would not change
     answers: tuple[tuple[str, ...], ...] = ()  # for each question, the labels or the typed text
 
 

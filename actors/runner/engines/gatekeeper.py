@@ -11,7 +11,12 @@ from actors.runner.engines.events import Action, ApprovalAsked, Decision
 
 FORBIDDEN = {"read-only": ("shell", "edit"), "plan": ("edit",)}
 # An edit to these could run a command, or switch the asking off.
-PROTECTED = frozenset((".git", ".pi", ".gemini", ".opencode", "opencode.json", "opencode.jsonc"))
+PROTECTED = frozenset(
+    (
+        *(".git", ".amp", ".claude", ".codex", ".gemini", ".opencode", ".pi"),
+        *(".mcp.json", "opencode.json", "opencode.jsonc"),
+    )
+)
 PROJECT_EDITS = "every edit in this project"
 
 
@@ -48,6 +53,6 @@ class Gatekeeper:
         paths = [Path(os.path.normpath(self._folder / change.path)) for change in action.changes]
         return bool(paths) and all(
             path.is_relative_to(self._folder)
-            and PROTECTED.isdisjoint(path.relative_to(self._folder).parts)
+            and PROTECTED.isdisjoint(map(str.casefold, path.relative_to(self._folder).parts))
             for path in paths
         )

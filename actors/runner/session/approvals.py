@@ -151,7 +151,7 @@ class Approvals(Part):
         given, asking = chosen.input, self.open.get(chosen.subject)
         if not asking or asking.prompt.place.chat != given.place.chat:
             self._too_late(chosen)
-        elif (only := _only_from(asking.prompt)) and given.sender != only:
+        elif asking.prompt.only_from not in (None, given.sender):
             self._decline(given, "Only the person who started this run can answer")
         elif isinstance(given, Said):
             self._typed(asking, given)
@@ -225,14 +225,10 @@ class Approvals(Part):
                 runner=self.session.runner,
                 subject=asking.id,
                 is_open=is_open,
-                only_from=_only_from(asking.prompt),
+                only_from=asking.prompt.only_from,
             )
         )
 
 
 def card_key(subject: str) -> str:
     return f"approval:{subject}"
-
-
-def _only_from(prompt: Prompt) -> int | None:
-    return prompt.sender if prompt.options.originator_only and prompt.sender else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from actors.runner.engines.events import Task
 from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Happening
-from messages.runs import Prompt
+from messages.runs import Options, Prompt
 
 HOLD_LIMIT = "background hold limit reached"
 TIME_LIMIT = "session time limit reached"
@@ -39,6 +39,12 @@ class WorkStopped(Happening):
     tasks: list[Task]
     hooks: tuple[str, ...]
     exited: Exited | None
+
+
+def longest_hold(options: Options) -> float:
+    """Seconds for which background work that shows no progress keeps a session open."""
+    watchdog = options.watchdog
+    return max(watchdog.post_result_bg_max_hold, watchdog.post_result_limbo_grace, 1)
 
 
 def signal_of(exited: Exited) -> signal.Signals | None:

@@ -83,9 +83,9 @@ class Lifetime(Part):
                 self.abandon(STOPPED)
             case Release() if self._idle_since is not None:
                 self.close("released")
-            case Tick() if self._is_due() and self.is_open:
+            case Tick() if self.is_due and self.is_open:
                 self.close("idle")
-            case Tick() if self._is_due():
+            case Tick() if self.is_due:
                 self._enter(Stage(self.stage + 1))
         if not self.is_open:
             return
@@ -95,9 +95,6 @@ class Lifetime(Part):
             self.close("finished")
         elif self._idle_since is None:
             self._idle_since = session.now
-
-    def _is_due(self) -> bool:
-        return (due := self.due()) is not None and due <= self.session.now
 
     def _idle_seconds(self) -> float:
         session = self.session

@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from actors.runner.session.session import Session
 
 
+Level = Literal["info", "warning", "error"]
+
+
 class Happening:
     """What one part tells the others, and the views."""
 
@@ -18,7 +21,7 @@ class Logged(Signal):
     """Posted for the log. A part that wrote there itself would do it again in a replay."""
 
     event: str
-    level: Literal["info", "warning", "error"] = "info"
+    level: Level = "info"
     fields: dict[str, object] = {}
 
 
@@ -31,6 +34,13 @@ class Part:
 
     def due(self) -> float | None:
         return None
+
+    @property
+    def is_due(self) -> bool:
+        return (due := self.due()) is not None and due <= self.session.now
+
+    def log(self, event: str, level: Level = "info", **fields: object) -> None:
+        self.session.post(Logged(event=event, level=level, fields=fields))
 
     def holds_open(self) -> bool:
         """Whether the session must not be closed for being idle."""

@@ -117,9 +117,8 @@ class Queue(Part):
         dialect = self.session.dialect
         if _fixed(dialect.options) != _fixed(options):
             return False
-        if _adjustable(dialect.options) != _adjustable(options) and not dialect.reconfigure(
-            options
-        ):
+        has_changed = _adjustable(dialect.options) != _adjustable(options)
+        if has_changed and not dialect.reconfigure(options):
             return False
         dialect.options = options
         return True

@@ -9,9 +9,10 @@ from actors.runner.engines.events import (
     Warned,
     Wrote,
 )
-from actors.runner.session.part import Logged, Part
+from actors.runner.session.part import Part
 from actors.runner.session.turn import Began, Turn
-from messages.phrases import amount, clipped
+from actors.runner.session.wording import quoted
+from messages.phrases import amount
 
 KEPT_PIECES = 4000  # of a streamed message; the whole of it comes with the turn's end
 
@@ -62,18 +63,18 @@ class Rows(Part):
 
     def _warn(self, event: Warned, turn: Turn) -> None:
         self._warnings |= {event.text}
-        first_line = clipped(event.text.strip().partition("\n")[0], 200)
+        first_line = quoted(event.text.strip().partition("\n")[0], 200)
         words = f"{'ℹ️' if event.is_mild else '⚠️'} {first_line}"
         self.note(event.text[:200], words)
         if event.lasts and words not in turn.footnotes:
             turn.footnotes.append(words)
         if event.log_as:
-            self.session.post(Logged(event=event.log_as, level="warning", fields={"text": words}))
+            self.log(event.log_as, "warning", text=words)
 
 
 def compaction(event: Compacted) -> str:
     if event.error:
-        return f"🗜️ Compaction failed · {clipped(event.error, 200)}"
+        return f"🗜️ Compaction failed · {quoted(event.error, 200)}"
     sizes = " → ".join(amount(size) for size in (event.before, event.after) if size is not None)
     tokens = f" · {sizes} tokens" if sizes else ""
     return f"🗜️ Context compacted{tokens} ({'manual' if event.is_manual else 'auto'})"

@@ -144,10 +144,9 @@ class Tasks(Part):
             self._show_at = self.session.now + STATUS_DELAY
 
     def _tick(self) -> None:
-        now = self.session.now
-        if self._show_at is not None and self._show_at <= now:
+        if self._show_at is not None and self._show_at <= self.session.now:
             self.show()
-        if (due := self.due()) is not None and due <= now:
+        if self.is_due:
             self._settle()
 
     def _settle(self) -> None:
@@ -184,8 +183,7 @@ class Tasks(Part):
 
     def _tell_chat(self, batch: Batch) -> None:
         prompt, keys = batch.prompt, tuple(each.key for each in batch.running)
-        only_from = prompt.sender if prompt.options.originator_only and prompt.sender else None
-        runner = self.session.runner
+        runner, only_from = self.session.runner, prompt.only_from
         self.session.post(
             TasksRunning(place=prompt.place, runner=runner, keys=keys, only_from=only_from)
         )

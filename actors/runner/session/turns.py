@@ -1,5 +1,6 @@
 """How a turn begins and ends. Every prompt that reaches the engine is finished here, once."""
 
+import signal
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from actors.runner.engines.events import (
 from actors.runner.session import recovery
 from actors.runner.session.closing import KEEPER_REASONS, STOPPED, UNSEEN, Closing, signal_of
 from actors.runner.session.inputs import Exited
-from actors.runner.session.part import Happening, Logged, Part
+from actors.runner.session.part import Happening, Part
 from actors.runner.session.rows import compaction
 from actors.runner.session.turn import Began, Ended, Notice, Turn
 from actors.runner.session.wakes import Wakes
@@ -137,9 +138,7 @@ class Turns(Part):
         self.current = None
         again = turn.continuation().but(retries=retries, received_at=turn.began_at)
         session.queue.put_back(again.but(notes=turn.prompt.notes))
-        session.post(
-            Logged(event="session.auto_continue", level="warning", fields={"attempt": retries})
-        )
+        self.log("session.auto_continue", "warning", attempt=retries)
         session.tell(Notice(short_id(turn.id, retries), turn.prompt, notice, is_silent=True))
 
     def _open(self, turn: Turn) -> None:
@@ -226,8 +225,7 @@ class Turns(Part):
         if turn and LOST_SESSION in turn.prompt.notes:
             self.end("error", "The engine could neither resume the session nor start a new one.")
         elif turn and session.ref:
-            lost = {"session": session.ref.id}
-            session.post(Logged(event="session.quarantined", level="warning", fields=lost))
+            self.log("session.quarantined", "warning", session=session.ref.id)
             self.current, session.ref = None, session.ref.but(id=None, start="plain")
             again = turn.prompt.but(notes=(*turn.prompt.notes, LOST_SESSION))
             session.queue.put_back(again, *turn.steers)
@@ -238,8 +236,7 @@ def _ending(exited: Exited) -> tuple[Outcome, str]:
     if exited.reason or exited.code is None:
         return "interrupted", KEEPER_REASONS.get(exited.reason, UNSEEN)
     if ended_by := signal_of(exited):
-        return "interrupted", f"the engine was terminated by {ended_by.name}"
-    return (
-        "error",
-        f"The engine exited without a result (rc={exited.code}).\n{exited.stderr}".strip(),
-    )
+        cause = ", as happens when memory runs out" if ended_by is signal.SIGKILL else ""
+        return "interrupted", f"the engine was terminated by {ended_by.name}{cause}"
+    words = f"The engine exited without a result (rc={exited.code})."
+    return "error", f"{words}\n{exited.stderr}".strip()

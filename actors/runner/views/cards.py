@@ -73,11 +73,8 @@ def expired(late: TappedTooLate) -> Show:
 
 def _approval(show: Show, request: ApprovalAsked, options: Options) -> Show:
     action = request.action
-    who = (
-        f"A background agent ({clipped(request.agent, 60)})"
-        if request.agent
-        else options.info.title
-    )
+    agent = clipped(request.agent, 60)
+    who = f"A background agent ({agent})" if agent else options.info.title
     wish = {"shell": "run a command", "edit": "change files"}.get(action.kind)
     heading = bold(f"🔐 {who} wants to {wish or f'use {clipped(action.tool, 80)}'}")
     files = lines(*(_change(change, options) for change in action.changes))
@@ -88,7 +85,7 @@ def _approval(show: Show, request: ApprovalAsked, options: Options) -> Show:
     elif action.kind == "shell":
         details, language, name = _visible(action.subject), "bash", "command.txt"
     else:
-        details, language, name = request.arguments or action.subject, "", "arguments.txt"
+        details, language, name = _visible(request.arguments or action.subject), "", "arguments.txt"
     file = None
     if len(details) > HUGE_LENGTH:
         file = Attachment(name=name, text=details)
@@ -108,22 +105,19 @@ def _change(change: Change, options: Options) -> Content:
     signs = [line[:1] for line in change.diff.splitlines()]
     counts = f" +{signs.count('+')} −{signs.count('-')}" if signs else ""
     deleted = " (delete)" if change.kind == "delete" else ""
-    return text("📝 ", code(relative(change.path, options)), counts, deleted)
+    return text("📝 ", code(_visible(relative(change.path, options))), counts, deleted)
 
 
-def _visible(command: str) -> str:
+def _visible(words: str) -> str:
     """What is approved must be what is seen, so characters that hide or reorder are spelt out."""
     return "".join(
-        each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in command
+        each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in words
     )
 
 
 def _question(show: Show, questionnaire: Questionnaire, asking: Asking, runner: str) -> Show:
-    question, number, count = (
-        questionnaire.current,
-        questionnaire.number,
-        len(questionnaire.questions),
-    )
+    question, number = questionnaire.current, questionnaire.number
+    count = len(questionnaire.questions)
     position = f"Question {number + 1} of {count}: " if count > 1 else ""
     described = (f"• {c.label}: {c.description}" for c in question.choices if c.description)
     how = "Choose all that apply, then tap Done." if question.is_multiple else None
@@ -149,10 +143,8 @@ def _outcome(asking: Asking) -> Content:
         return paragraphs("✅ All questions answered", "Answers sent:", *sent)
     reason = asking.reason and f"↩️ {clipped(asking.reason, 300)}"
     if isinstance(request, ApprovalAsked):
-        heading = VERDICTS[verdict] + (
-            " permission request" if verdict in ("approve", "deny") else ""
-        )
-        return lines(heading, title(request.action, asking.prompt.options), reason)
+        noun = " permission request" if verdict in ("approve", "deny") else ""
+        return lines(VERDICTS[verdict] + noun, title(request.action, asking.prompt.options), reason)
     if isinstance(request, PlanProposed) and verdict in ("approve", "deny"):
         heading = "✅ Plan approved" if verdict == "approve" else "❌ Plan denied"
         return lines(heading, reason, collapsed(request.plan))

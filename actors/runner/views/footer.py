@@ -3,7 +3,7 @@
 from actors.runner.session.session import Session
 from actors.runner.session.turn import Ended, Turn
 from actors.runner.session.wording import short_model
-from messages.content import Content, code, joined, text
+from messages.content import Content, code, text
 from messages.phrases import amount, counted, dollars, dotted, duration
 from messages.runs import Options
 
@@ -31,8 +31,7 @@ def tag_line(turn: Turn, session: Session, marker: str | None = None) -> Content
         trigger and f"{TRIGGER_MARKS.get(trigger.partition(':')[0], '⏰')} {trigger}",
         marker,
     )
-    words = joined(" | ", [options.context, facts])
-    return words and text("🏷 ", words)
+    return options.tag(facts)
 
 
 def cost_line(ended: Ended, now: float) -> str | None:

@@ -32,7 +32,7 @@ def notice(told: Notice, session: Session) -> Show:
         key=f"notice:{told.key}",
         place=told.prompt.place,
         body=text(told.words),
-        foot=lines(options.context and text("🏷 ", options.context), resume_line(options, session)),
+        foot=lines(options.tag(), resume_line(options, session)),
         urgency=Urgency.NOTICE,
         silent=told.is_silent,
         reply_to=told.prompt.reply_to,
@@ -55,8 +55,7 @@ def _closing(stopped: WorkStopped) -> str | None:
     if not stopped.tasks:
         return None
     tasks, names = counted(len(stopped.tasks), "background task"), _names(stopped)
-    watchdog = stopped.prompt.options.watchdog
-    hold = max(watchdog.post_result_bg_max_hold, watchdog.post_result_limbo_grace)
+    hold = closing.longest_hold(stopped.prompt.options)
     limits = LIMITS | {closing.HOLD_LIMIT: f"with no progress for {minutes(hold)} min"}
     if limit := limits.get(stopped.reason):
         them = "it" if len(stopped.tasks) == 1 else "them"

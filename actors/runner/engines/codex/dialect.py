@@ -226,16 +226,20 @@ class Codex(Thread):
         elif self._plan and self._is_planning:
             self._prompts |= dict.fromkeys(ids)  # they go on into the turn after the decision
             self._proposal, plan, self._plan = turn["id"], self._plan, ""
-            self._asked[turn["id"]] = self._plan_decided
+            self._asked[turn["id"]] = partial(self._plan_decided, plan)
             self.emit(PlanProposed(id=turn["id"], plan=plan, afterwards=AFTER_PLAN))
         else:
             self._end(ids)
         while self._unsteered:
             self._start_turn(self._unsteered.pop(0))
 
-    def _plan_decided(self, decision: Decision) -> None:
+    def _plan_decided(self, plan: str, decision: Decision) -> None:
         self._proposal, self._is_planning = None, not decision.allow
-        self._start_turn(Input("", IMPLEMENT if decision.allow else decision.reason))
+        if decision.is_final:  # told to go on, it would only propose the plan again
+            self._plan = plan
+            self._end(tuple(self._prompts))
+        else:
+            self._start_turn(Input("", IMPLEMENT if decision.allow else decision.reason))
 
     def _end(self, ids: tuple[str, ...], error: str | None = None) -> None:
         answer = "\n\n".join(filter(None, [*self._asides, self._said, self._plan]))

@@ -1,7 +1,7 @@
 """An engine starts only if there is room for it. With plenty, nobody needs to be asked."""
 
 from actors.runner.session.inputs import Tick
-from actors.runner.session.part import Logged, Part
+from actors.runner.session.part import Part
 from actors.runner.session.queue import Dropped, Queued
 from messages.runs import Options, Prompt
 from messages.watch import ASK_AGAIN, AskRoom, Room, RoomDecided, RoomUnwanted
@@ -32,8 +32,7 @@ class Admission(Part):
                 self._room, self._is_admitted = news, self._is_admitted and bool(waiting)
             case Prompt() if self._room and not session.launch:
                 if self._room.available_mb < news.options.watchdog.prespawn_ram_warn_mb:
-                    event, fields = "subprocess.prespawn.ram_warning", self._room.model_dump()
-                    session.post(Logged(event=event, level="warning", fields=fields))
+                    self.log("subprocess.prespawn.ram_warning", "warning", **dict(self._room))
             case RoomDecided() if news.mark == session.mark and self._asked_at is not None:
                 if not news.reason:
                     self._is_admitted, self._asked_at = True, None
@@ -42,7 +41,7 @@ class Admission(Part):
             case Dropped() | Tick() if self._asked_at is not None and not waiting:
                 self._asked_at = None
                 session.post(RoomUnwanted(mark=session.mark))
-            case Tick() if (due := self.due()) is not None and due <= session.now:
+            case Tick() if self.is_due:
                 self._ask(waiting[0])
 
     def _must_ask(self, options: Options) -> bool:

@@ -1,12 +1,12 @@
 """Tells the budget what each turn cost, and the user how that stands against the limits."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from actors.runner.engines.events import Described, TurnEnded
 from actors.runner.session.closing import BUDGET
 from actors.runner.session.inputs import Exited
-from actors.runner.session.part import Logged, Part
+from actors.runner.session.part import Part
 from actors.runner.session.policies.daily_limit import DailyLimit, daily_limit
 from actors.runner.session.policies.spare import Spare
 from actors.runner.session.turn import Began, Ended
@@ -141,11 +141,12 @@ class Costs(Part):
         worst = max(alerts, key=lambda each: each.percent, default=None)
         notes = [] if has_cost_line else [each.line for each in alerts]
         for over in (each for each in alerts if each.is_over):
-            self._log("cost_budget.exceeded", "error", over.scope, over.cost, over.limit)
+            figures = {"scope": over.scope, "cost": over.cost, "limit": over.limit}
+            self.log("cost_budget.exceeded", "error", **figures)
         if budget.enabled and budget.auto_cancel:
             notes += self._stop_if_spent(options)
         if 0 < (alert := budget.warn_run_above_usd) <= cost:
-            self._log("cost.run_outlier", "warning", "run", cost, alert)
+            self.log("cost.run_outlier", "warning", scope="run", cost=cost, limit=alert)
             if budget.notify_run_outlier:
                 notes.append(f"💸 This run cost {dollars(cost)} (over the {dollars(alert)} alert)")
         return worst.mark if worst and has_cost_line else "", notes
@@ -175,12 +176,6 @@ class Costs(Part):
         has_said, self._has_said_unmetered = self._has_said_unmetered, True
         words = f"ℹ️ No price is known for {self.model or 'this model'}, so it is unmetered."
         return [] if has_said else [words]
-
-    def _log(
-        self, event: str, level: Literal["warning", "error"], scope: str, cost: float, limit: float
-    ) -> None:
-        fields: dict[str, object] = {"scope": scope, "cost": cost, "limit": limit}
-        self.session.post(Logged(event=event, level=level, fields=fields))
 
 
 def _is_billable(usage: Usage) -> bool:

@@ -3,7 +3,7 @@
 import math
 
 from actors.runner.session.inputs import Tick
-from actors.runner.session.part import Logged, Part
+from actors.runner.session.part import Part
 from actors.runner.session.turn import Began
 from messages.meters import ONCE, AskDayTotal, DayTotal, OverBudget
 from messages.runs import Options, Prompt
@@ -44,7 +44,7 @@ class DailyLimit(Part):
                 if news.prompt_id:
                     self._asked_at = None
                     self._decide(news)
-            case Tick() if (due := self.due()) is not None and due <= self.session.now:
+            case Tick() if self.is_due:
                 self._asked_at = None
             case Began(turn=turn) if daily_limit(turn.prompt.options) is not None:
                 if turn.id != self._cleared:
@@ -62,8 +62,7 @@ class DailyLimit(Part):
             refused = prompt.but(session=session.ref or prompt.session)
             session.post(over := OverBudget(place=prompt.place, prompt=refused, day=day))
             session.post(session.turns.finished(prompt, "error").but(answer=over.words))
-            fields: dict[str, object] = {"scope": "daily", "cost": day.cost, "limit": limit}
-            session.post(Logged(event="cost_budget.exceeded", level="error", fields=fields))
+            self.log("cost_budget.exceeded", "error", scope="daily", cost=day.cost, limit=limit)
 
 
 def daily_limit(options: Options) -> float | None:

@@ -2,9 +2,9 @@
 
 from actors.runner.engines.events import TasksChanged
 from actors.runner.session.approvals import Asking
-from actors.runner.session.closing import HOLD_LIMIT, HOOK_LIMIT, IDLE_LIMIT
+from actors.runner.session.closing import HOLD_LIMIT, HOOK_LIMIT, IDLE_LIMIT, longest_hold
 from actors.runner.session.inputs import Tick
-from actors.runner.session.part import Logged, Part
+from actors.runner.session.part import Part
 from actors.runner.session.turn import Ended, Notice
 from actors.runner.session.wording import minutes
 from actors.system.clock import earliest
@@ -76,8 +76,7 @@ class Holds(Part):
             # The clock only moves with news, so this looks again a whole hold later.
             is_in_tool = any(task.is_in_tool for task in tasks.running)
             since = max(since, self.session.now if is_in_tool else self._active_at)
-        hold = max(watchdog.post_result_bg_max_hold, watchdog.post_result_limbo_grace, 1)
-        return [*ends, since + hold]
+        return [*ends, since + longest_hold(self.session.options)]
 
     def _declared_ends(self) -> list[float]:
         tasks = self.session.tasks
@@ -93,7 +92,7 @@ class Holds(Part):
 
     def _log_timer(self, state: str) -> None:
         self._logged_at = self.session.now
-        self.session.post(Logged(event=f"{self.session.options.engine}.post_result_idle.{state}"))
+        self.log(f"{self.session.options.engine}.post_result_idle.{state}")
 
     def _expire(self) -> None:
         session, prompt = self.session, self.session.turns.latest

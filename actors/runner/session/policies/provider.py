@@ -14,7 +14,7 @@ from actors.runner.engines.events import (
 )
 from actors.runner.session.part import Part
 from actors.runner.session.turn import Ended, Turn
-from actors.runner.session.wording import clock_time, minutes, short_model
+from actors.runner.session.wording import clock_time, minutes, quoted, short_model
 from messages.background import LimitHit, QuotaWarned, WarnedBefore
 from messages.content import text
 from messages.phrases import clipped, counted, duration
@@ -155,15 +155,17 @@ def _retry_row(event: Retrying) -> str:
     delay = f" in {math.ceil(event.delay)}s" if event.delay else ""
     limit = f"/{event.attempts}" if event.attempts else ""
     attempt = f" (attempt {event.attempt}{limit})" if event.attempt else ""
-    cause = f" ({clipped(event.error, 80)})" if event.error not in ("", "unknown") else ""
+    cause = f" ({quoted(event.error, 80)})" if event.error not in ("", "unknown") else ""
     if event.status == TOO_MANY_REQUESTS:
         problem = RATE_LIMITED
     elif event.status == UNAUTHORISED:
         problem = "🔑 API error 401 (the key or sign-in was rejected)"
     elif event.unanswered_for:
         problem = f"🔁 No response from API after {duration(event.unanswered_for)}"
-    else:
-        problem = f"🔁 {f'API error {event.status}' if event.status else 'API unreachable'}{cause}"
+    elif event.status:
+        problem = f"🔁 API error {event.status}{cause}"
+    else:  # some engines give only the provider's words
+        problem = f"🔁 API error{cause}" if cause else "🔁 API unreachable"
     return f"{problem} — retrying{delay}{attempt}"
 
 

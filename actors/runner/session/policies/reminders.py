@@ -3,7 +3,7 @@
 from actors.runner.engines.events import ApprovalAsked, PlanProposed
 from actors.runner.session.approvals import Asking
 from actors.runner.session.inputs import Tick
-from actors.runner.session.part import Logged, Part
+from actors.runner.session.part import Part
 from messages.content import Content, lines
 from messages.phrases import clipped
 from messages.screen import Remove, Show, Urgency
@@ -26,7 +26,7 @@ class Reminders(Part):
             case Asking() if news.verdict or news is oldest:  # whoever has just answered is there
                 self._withdraw()
                 self._next_at = session.now + FIRST if oldest else None
-            case Tick() if oldest and self._next_at is not None and self._next_at <= session.now:
+            case Tick() if oldest and self.is_due:
                 self._withdraw()
                 self._next_at, waited = session.now + LATER, round(session.now - oldest.asked_at)
                 self._shown = Show(
@@ -37,7 +37,7 @@ class Reminders(Part):
                     reply_to=oldest.key,
                 )
                 session.post(self._shown)
-                session.post(Logged(event="subprocess.approval_pending", fields={"for": waited}))
+                self.log("subprocess.approval_pending", "info", **{"for": waited})
 
     def _withdraw(self) -> None:
         if self._shown:

@@ -33,7 +33,7 @@ class Spare(Part):
                 self._kept_for = None
                 if session.launch and not self._serves(news.session):
                     session.lifetime.abandon("it does not fit")
-            case Tick() if (due := self.due()) is not None and due <= session.now:
+            case Tick() if self.is_due:
                 session.lifetime.abandon("too old")
             case Release() | Exited() if place := self._kept_for:
                 self._kept_for = None

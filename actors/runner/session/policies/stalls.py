@@ -62,7 +62,7 @@ class Stalls(Part):
                 self._break_silence()
             case Ended() if not turn:
                 self._break_silence()
-            case Tick() if turn and self._silence and (due := self.due()) and due <= session.now:
+            case Tick() if turn and self._silence and self.is_due:
                 session.post(self._report(turn, self._silence, news.stderr))
             case Judged() if turn and self._silence and news.since == self._silence.since:
                 self._obey(news, turn, self._silence)

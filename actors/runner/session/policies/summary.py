@@ -2,7 +2,7 @@
 
 from actors.runner.engines.events import Event
 from actors.runner.session.inputs import Exited
-from actors.runner.session.part import Logged, Part
+from actors.runner.session.part import Part
 from actors.runner.session.policies.stalls import Stalls
 from actors.runner.session.turn import Began, Ended
 
@@ -31,22 +31,22 @@ class Summary(Part):
             case Ended() if not self._is_in_turn:
                 self._outcome = news.outcome
             case Exited() if session.turns.count:
-                self._log(None if was_in_turn else self._outcome)
+                self._sum_up(None if was_in_turn else self._outcome)
 
-    def _log(self, outcome: str | None) -> None:
+    def _sum_up(self, outcome: str | None) -> None:
         session = self.session
-        fields: dict[str, object] = {
-            "duration_seconds": round(session.now - session.lifetime.started_at, 1),
-            "event_count": self._events,
-            "stall_warnings": session.part(Stalls).warning_count,
-            "peak_idle_seconds": round(self._peak_idle, 1),
-            "peak_live_idle_seconds": round(self._peak_live_idle, 1),
-            "last_event_type": self._last_event,
-            "followup_turns": session.turns.count - 1,
-            "cancelled": outcome == "cancelled",
-            "ok": outcome == "done",
-        }
-        session.post(Logged(event="session.summary", fields=fields))
+        self.log(
+            "session.summary",
+            duration_seconds=round(session.now - session.lifetime.started_at, 1),
+            event_count=self._events,
+            stall_warnings=session.part(Stalls).warning_count,
+            peak_idle_seconds=round(self._peak_idle, 1),
+            peak_live_idle_seconds=round(self._peak_live_idle, 1),
+            last_event_type=self._last_event,
+            followup_turns=session.turns.count - 1,
+            cancelled=outcome == "cancelled",
+            ok=outcome == "done",
+        )
 
 
 PART = Summary

@@ -34,7 +34,7 @@ class TimeLimit(Part):
         is_late = session.now >= self._warns_at()
         if is_late and isinstance(news, Tick | Ended) and not session.is_held_open:
             session.lifetime.close(TIME_LIMIT)  # so that the next prompt has its full time
-        elif isinstance(news, Tick) and (due := self.due()) is not None and due <= session.now:
+        elif isinstance(news, Tick) and self.is_due:
             if self._closes_at:
                 self._close()
             else:

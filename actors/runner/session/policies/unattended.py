@@ -34,7 +34,7 @@ class Unattended(Part):
         if not self._denied:
             self._tell_first(tool, prompt)
         self._denied[tool] += 1
-        return Decision(allow=False, reason=NOBODY + advice)
+        return Decision(allow=False, reason=NOBODY + advice, is_final=True)
 
     def on(self, news: object) -> None:
         if not (isinstance(news, Ended) and self._denied and news.turn.prompt.unattended):

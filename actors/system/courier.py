@@ -5,12 +5,14 @@ The recipient stores its number with the state that it led to, and only then con
 """
 
 import secrets
-from collections.abc import MutableMapping
+from collections import Counter
+from collections.abc import Iterator, MutableMapping
 
 from messages.base import Frozen, Message
 from messages.system import Confirmed, Mail, Receipt, Restart, Revived
 
 FIRST_REPEAT, LAST_REPEAT = 1.0, 30.0  # seconds; the gap doubles
+REPEATED_AT_ONCE = 4  # for each recipient, which may only be slow and must not be buried in copies
 MAX_SENDERS = 1000  # runners and jobs come and go, so the longest silent are forgotten
 
 
@@ -84,12 +86,19 @@ class Courier:
     def take(self, now: float, *, stored: bool) -> list[Mail]:
         """The mail to send now. Until the store has been written, only signals leave."""
         if stored and self.due is not None and now >= self.due:
-            self._leaving = [*self._pending.values(), *(m for m in self._leaving if not m.receipt)]
+            self._leaving[:0] = [mail for mail in self._oldest() if mail not in self._leaving]
             self._gap, self.due = min(2 * self._gap, LAST_REPEAT), None
         leaving = [mail for mail in self._leaving if stored or not _needs_store(mail)]
         self._leaving = [] if stored else list(filter(_needs_store, self._leaving))
         self.due = (self.due or now + self._gap) if self._pending and stored else None
         return self._chained(leaving)
+
+    def _oldest(self) -> Iterator[Mail]:
+        counts: Counter[str] = Counter()
+        for mail in self._pending.values():
+            counts[mail.to] += 1
+            if counts[mail.to] <= REPEATED_AT_ONCE:
+                yield mail
 
     def _chained(self, leaving: list[Mail]) -> list[Mail]:
         if not any(mail.receipt for mail in leaving):

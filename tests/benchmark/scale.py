@@ -13,8 +13,10 @@ from actors.system.store import Store
 from tests.benchmark.stage import PAUSE, memory_mb, staged
 from tests.support import stand_in
 from tests.support.bridge import is_progress, telegram
+from tests.support.telegram import OWNER
 
 FILES = telegram(files={"enabled": True})
+NO_RAM_GUARD = {f"prespawn_ram_{key}_mb": 0 for key in ("warn", "block", "per_run_reserve")}
 PATIENCE = 100
 
 
@@ -180,6 +182,46 @@ def queue(bridge, size):
         yield f"untether {command}", timed(bridge.cli, command)
 
 
+def start_for(bridge, count, **watchdog):
+    users = list(range(OWNER, OWNER + count))
+    start_cheaply(bridge, telegram(allowed_user_ids=users), {"watchdog": NO_RAM_GUARD | watchdog})
+    time.sleep(PAUSE)
+    return users
+
+
+def ask_all(bridge, users, code):
+    """When each was first replied to, and answered, in seconds from now."""
+    began, seen = time.time(), len(bridge.tg.messages)
+    for user in users:
+        bridge.tg.say(code, chat=user, user=user)
+
+    def first(wanted):
+        replies = (m for m in bridge.tg.messages[seen:][::-1] if not m.sender and wanted(m))
+        return {m.chat: m.at - began for m in replies}.values()
+
+    bridge.until(lambda: len(first(is_answer)) == len(users), "every answer", PATIENCE)
+    return first(bool), first(is_answer)
+
+
+def is_answer(message):
+    return message.text.startswith("done · ")
+
+
+def crowd(bridge, size):
+    """chats at once"""
+    steps = "[(tool(n), time.sleep(0.2)) for n in range(25)]"
+    acknowledged, answered = ask_all(bridge, start_for(bridge, size), steps)
+    yield "The last acknowledgement", max(acknowledged)
+    yield "The last answer of a 5 s run", max(answered)
+
+
+def soak(bridge, size):
+    """turns"""
+    users = start_for(bridge, 10, live_sessions=False)
+    rounds = [ask_all(bridge, users, "tool(1)") for _ in range(size // len(users))]
+    yield "The last ten of them, each on a new engine", max(rounds[-1][1])
+
+
 CASES = {
     answer: 200,
     tool_calls: 10_000,
@@ -190,4 +232,6 @@ CASES = {
     upload: 2,
     folder: 10_000,
     queue: 9,
+    crowd: 10,
+    soak: 100,
 }

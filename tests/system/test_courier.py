@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actors.system.courier import Courier, Position
+from actors.system.courier import REPEATED_AT_ONCE, Courier, Position
 from actors.system.store import Store
 from messages.base import Place
 from messages.incoming import Said
@@ -84,3 +84,11 @@ def test_nothing_is_promised_while_the_store_cannot_be_written(tmp_path, name):
         ends["b"].receive(*ends["a"].finish_turn())
     assert ends[name].courier.take(0, stored=False) == []
     assert len(ends[name].finish_turn()) == 1
+
+
+def test_a_slow_recipient_is_reminded_of_the_oldest_few_only(tmp_path):
+    end = End("a", tmp_path)
+    for _ in range(50):
+        end.produce()
+    assert len(end.finish_turn()) == 50
+    assert [int(mail.body.id) for mail in end.finish_turn()] == list(range(REPEATED_AT_ONCE))

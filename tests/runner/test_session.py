@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from actors.runner.engines.table import DIALECTS
 from actors.runner.session.inputs import Exited
 from actors.runner.session.lifetime import Stage
-from config.runs import Progress
+from config.runs import Footer, Progress
 from messages.base import Place
 from messages.phrases import amount
 from messages.runs import Cancel, SessionOpened, TurnFinished
@@ -307,3 +307,13 @@ def test_a_captured_answer_is_handed_over_and_not_shown_but_its_error_is():
 )
 def test_amounts_round_into_the_right_unit(tokens, shown):
     assert amount(tokens) == shown
+
+
+def test_a_manual_compaction_is_work_and_its_cost_has_no_empty_token_counts():
+    run = PlainSession(footer=Footer(show_api_cost=True))
+    run.prompt("/compact")
+    run.read({"type": "system", "subtype": "status", "status": "compacting"})
+    run.wait(3)
+    assert run.shown("progress").head.startswith("working")
+    run.read(result(run, model_usage_since_last_result={"opus": {"costUSD": 0.5}}))
+    assert run.text("final").endswith("💰$0.50 · 3.0s")

@@ -8,6 +8,7 @@ from actors.runner.engines.events import (
     Action,
     ActionEnded,
     Compacted,
+    Compacting,
     Request,
     SessionLost,
     Steered,
@@ -93,7 +94,7 @@ class Turns(Part):
                 self._open(self._wakes.begin(news, self.latest))
             case TurnStarted() if turn:
                 turn.has_started, self._started = True, news
-            case Wrote() | Action() | Request() if turn:
+            case Wrote() | Action() | Request() | Compacting() if turn:
                 turn.has_started, turn.ends_with_tool_result = True, False
                 turn.has_asked |= isinstance(news, Request)
             case ActionEnded() if turn:

@@ -37,13 +37,14 @@ def tag_line(turn: Turn, session: Session, marker: str | None = None) -> Content
 def cost_line(ended: Ended, now: float) -> str | None:
     turn, usage, agents = ended.turn, ended.usage, ended.background_agents
     seconds, about = now - turn.began_at, "≈" if turn.is_cost_estimated else ""
-    if usage.cost is None and not usage.input_tokens + usage.output_tokens:
+    has_tokens = usage.input_tokens + usage.output_tokens > 0
+    if usage.cost is None and not has_tokens:
         return None
     figures = dotted(
         None if usage.cost is None else f"{about}{dollars(usage.cost)}",
         f"{usage.model_calls} tn" if usage.model_calls else None,
         f"{seconds:.1f}s" if seconds < 60 else duration(seconds),
-        f"{amount(usage.input_tokens)}/{amount(usage.output_tokens)}",
+        f"{amount(usage.input_tokens)}/{amount(usage.output_tokens)}" if has_tokens else None,
         f"incl. {counted(agents, 'bg agent')}" if agents else None,
     )
     return f"{'🔢' if usage.cost is None else '💰'}{figures} {turn.cost_mark}".rstrip()

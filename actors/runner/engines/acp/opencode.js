@@ -66,7 +66,10 @@ async function prepare(client) {
   tell("prepared", { availableCommands: data.map(({ name, description }) => ({ name, description })) });
   await client.config.providers();
   await client.app.agents();
-  await client.file.list({ query: { path: "." } }); // starts the services that the system prompt needs
+  // This starts the services that the system prompt needs, which stop after an hour without use.
+  const touch = () => client.file.list({ query: { path: "." } }).catch(() => {});
+  setInterval(touch, 30 * 60_000).unref();
+  await touch();
 }
 
 export const Untether = async ({ client, serverUrl }) => ({
@@ -82,7 +85,7 @@ export const Untether = async ({ client, serverUrl }) => ({
     }
     tell("loaded", { prepares: true });
     // The plugin is also loaded once before the server is up, for an instance that runs no session.
-    if (serverUrl.hostname === "127.0.0.1") prepare(client).catch(() => {});
+    if (serverUrl?.hostname === "127.0.0.1") prepare(client).catch(() => {});
   },
 
   async "shell.env"(_input, output) {

@@ -253,7 +253,8 @@ class TurnFinished(ToChat):
     began_at: float | None = None  # None if it had no turn of its own
     answer: str = ""
     key: str | None = None  # of its final message
-    edited: tuple[str, ...] | None = None  # all that it may have changed; None if that is unknown
+    edited: tuple[str, ...] | None = None  # what its edits changed; None if more may be its doing
+    commands_ran: tuple[tuple[float, float], ...] = ()  # from and to when it may have changed more
 
 
 class ModelChoice(Frozen):

@@ -2,7 +2,7 @@ import pytest
 
 from messages.base import Place, short_id
 from messages.incoming import CheckAdmin, Replied
-from messages.review import OpenChange, Review, ShowDiff, TakeSnapshot, Undo, Undone
+from messages.review import CloseChange, OpenChange, Review, ShowDiff, TakeSnapshot, Undo, Undone
 from messages.runs import Prompt, TurnBegan, TurnFinished
 from messages.screen import Toast
 from messages.workspace import MakeWorktree, WorktreeMade
@@ -19,10 +19,11 @@ def chat(tmp_path):
     return PlainChat(tmp_path)
 
 
-def play(chat, prompt, session_id="s1"):
+def play(chat, prompt, session_id="s1", **facts):
     ids = {"place": prompt.place, "turn_id": prompt.id}
     chat.receive(TurnBegan(runner=prompt.to, prompt=prompt, at=chat.chat.now, **ids))
-    chat.receive(TurnFinished(outcome="done", session=prompt.session.but(id=session_id), **ids))
+    session = prompt.session.but(id=session_id)
+    chat.receive(TurnFinished(outcome="done", session=session, **ids, **facts))
     return short_id(prompt.id)
 
 
@@ -107,3 +108,9 @@ def test_the_next_prompt_and_the_turns_own_session_are_told_of_an_undo(chat):
     chat.receive(Undone(place=prompt.place, undo_id="u", change_id=change_id, note="[undone]"))
     said = ["/compact", "other", "other", *["own\nclaude --resume s1"] * 2]
     assert ["[undone]" in chat.prompt(each).text for each in said] == [0, 1, 0, 1, 0]
+
+
+def test_the_job_learns_what_the_turn_edited_and_when_it_ran_commands(chat):
+    play(chat, chat.prompt("hello"), edited=("a",), commands_ran=((1, 2),))
+    (closing,) = chat.sent(CloseChange)
+    assert (closing.edited, closing.commands_ran) == (("a",), ((1, 2),))

@@ -95,8 +95,16 @@ def turn_finished(chat: Chat, finished: TurnFinished) -> None:
     change_id, table = short_id(finished.turn_id), chat.table("watched", Watched)
     if turn := table.get(change_id):
         table[change_id] = turn.but(session_id=finished.session.id)
-        facts = {"place": finished.place, "key": finished.key, "edited": finished.edited}
-        chat.post(CloseChange(id=change_id, folder=turn.folder, at=chat.now, **facts))
+        closing = CloseChange(
+            id=change_id,
+            folder=turn.folder,
+            at=chat.now,
+            place=finished.place,
+            key=finished.key,
+            edited=finished.edited,
+            commands_ran=finished.commands_ran,
+        )
+        chat.post(closing)
 
 
 def diff(chat: Chat, said: Said, arguments: str) -> None:

@@ -26,6 +26,8 @@ class UnixSystemBase(multiprocCommon.multiprocessCommon):  # type: ignore[misc]
             self.transport.close()
             raise NotRunningError
         multiprocCommon._startLogger = _start_no_logger
+        # On one child's exit it reaps all that are dead, and their deaths are never reported.
+        multiprocCommon.MultiProcReplicator._childExited = lambda _manager, _address: None
         super()._startAdmin(admin, starter, capabilities, log_defs)
 
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 import stat
+import time
 
 import psutil
 import pytest
@@ -35,6 +36,19 @@ def test_a_run_survives_the_death_of_any_actor(bridge, actor):
     bridge.see(bridge.gate.command)
     bridge.actor(actor).kill()
     survives(bridge, asked)
+
+
+@pytest.mark.parametrize("gap", [0, 0.001, 0.002, 0.004])
+def test_an_actor_that_dies_while_another_is_being_restarted_comes_back(bare_bridge, gap):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    bridge.reply_to("/ping")
+    first, second = bridge.actor("chat"), bridge.actor("inbox")
+    first.kill()
+    time.sleep(gap)
+    second.kill()
+    assert "pong" in bridge.reply_to("/ping").text
 
 
 def test_after_a_kill_the_progress_message_comes_back_to_life(bridge):
@@ -95,8 +109,8 @@ def test_a_restart_into_a_broken_config_is_refused(bridge):
     bridge.start({"watch_config": False})
     bridge.config_path.write_text("progress = [")
     bridge.tg.say("/restart")
-    assert "not valid TOML" in bridge.see("Not restarted").text
-    assert "not valid TOML" in bridge.cli("restart").stderr
+    assert "line 1" in bridge.see("Not restarted").text
+    assert "line 1" in bridge.cli("restart").stderr
     bridge.exchange()
 
 

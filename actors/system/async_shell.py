@@ -59,5 +59,4 @@ class AsyncShell(Shell):
         # asyncio has no public way to ask when it is next due.
         loop: Any = self.loop
         due = [time.time() + timer.when() - loop.time() for timer in loop._scheduled[:1]]
-        rounded = [round(moment + 0.002, 3) for moment in due]  # so one timer is armed once
-        return [*super()._next_wakeup(now), *([0.0] if loop._ready else rounded)]
+        return [*super()._next_wakeup(now), *([0.0] if loop._ready else due)]

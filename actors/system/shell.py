@@ -29,6 +29,7 @@ from messages.screen import Alarm, Show
 from messages.system import Boot, ConfigChanged, Idle, Invocation, Mail
 
 LONGEST_SLEEP = 60.0  # timers stop while the machine sleeps, and the wall clock does not
+PUNCTUALITY = 0.001
 STORE_RETRY = 1.0
 STRIKES = 2
 CRASH_MEMORY = 120.0  # seconds within which two crashes count as the same one
@@ -57,7 +58,7 @@ class Shell(Actor):
         self._selector = selectors.DefaultSelector()  # Thespian watches its one descriptor
         self.resources = ExitStack()  # closed when it ends, if its process goes on without it
         self.resources.callback(self._selector.close)
-        self._alarms: set[float] = set()
+        self._alarms: set[float] = set()  # by the monotonic clock, like Thespian's timers
         self._store_retry: float | None = None
         self._crashes = Crashes()
         self._cause = ""
@@ -229,10 +230,14 @@ class Shell(Actor):
         self._cause = ""
         now = time.time()
         if (moment := earliest(self._next_wakeup(now))) is not None:
-            moment = min(moment, now + LONGEST_SLEEP)
-            if all(moment < armed for armed in self._alarms):
-                self._alarms.add(moment)
-                self.wakeupAfter(max(0, moment - now), (self.name, moment))
+            self._wake_in(max(0, min(moment - now, LONGEST_SLEEP)))
+
+    def _wake_in(self, seconds: float) -> None:
+        """Timers cannot be cancelled, so one is set only if none would ring in time."""
+        alarm = time.monotonic() + seconds
+        if all(alarm < armed - PUNCTUALITY for armed in self._alarms):
+            self._alarms.add(alarm)
+            self.wakeupAfter(seconds, (self.name, alarm))
 
     def _next_wakeup(self, now: float) -> list[float | None]:
         return [self.due(), self._courier.due, self._store_retry, self._retire(now)]

@@ -1,7 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so that all start quickly."""
 
-import io
-import sys
 from itertools import pairwise
 from typing import Annotated
 
@@ -57,8 +55,6 @@ def chat(
 
 
 def dispatch(arguments: list[str]) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack some of what we print
-        sys.stdout.reconfigure(errors="backslashreplace")
     app(_with_engine_option(arguments), prog_name="untether")
 
 

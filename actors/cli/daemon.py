@@ -13,7 +13,7 @@ from actors.system.base import NotRunningError
 from actors.system.client import Client
 from actors.system.logs import log
 from config.file import ConfigError
-from config.load import load_runnable
+from config.load import load, load_runnable
 from config.paths import Paths, config_path
 from config.settings import Config
 from config.targets import auto_denied
@@ -115,7 +115,7 @@ def _first_config(path: Path, engine: str | None, *, onboard: bool) -> Config:
         raise ConfigError("--onboard needs a terminal")
     if not path.exists() and not can_ask:
         raise ConfigError(NO_CONFIG.format(path=path))
-    if onboard or not path.exists():
+    if onboard or (can_ask and not load(path, optional=True).telegram.bot_token):
         from actors.cli import wizard
 
         wizard.run(path, offer_chat=not onboard)

@@ -1,6 +1,7 @@
 """From the process's arguments to a command, and from its errors to one line."""
 
 import gc
+import io
 import os
 import sys
 
@@ -9,6 +10,8 @@ from config.file import ConfigError
 
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack some of what we print
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if sys.argv[1:] or "_UNTETHER_COMPLETE" in os.environ:
             from actors.cli.app import dispatch

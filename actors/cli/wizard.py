@@ -37,7 +37,7 @@ def print_paths() -> None:
 
 def run(path: Path, *, offer_chat: bool) -> None:
     try:
-        if offer_chat and _choose("No config yet. Where to begin?", FRONT_ENDS) == "terminal":
+        if offer_chat and _choose("No bot yet. Where to begin?", FRONT_ENDS) == "terminal":
             sys.exit(terminal.converse(""))
         _set_up(path)
     except typer.Abort:

@@ -72,17 +72,20 @@ def test_without_a_config_or_a_terminal_it_says_what_to_do(bare_bridge):
     assert "untether chat" in bare_bridge.cli().stderr
 
 
-def test_the_wizard_leads_to_a_running_bridge(bare_bridge):
+@pytest.mark.parametrize("has_run_init", [False, True])
+def test_the_wizard_leads_to_a_running_bridge(bare_bridge, has_run_init):
     bridge = bare_bridge
     stand_in.install(bridge)
     bridge.config_path.unlink()
+    if has_run_init:
+        assert bridge.cli("init", "demo").returncode == 0
     bridge.env["UNTETHER__TRANSPORTS__TELEGRAM__API_BASE_URL"] = bridge.tg.url
     bridge.tg.say("an old message from a stranger", chat=7, user=7)
     terminal = Terminal(bridge)
     terminal.expect("Choose", "1\n")
-    terminal.expect("Bot token", "oops\n")
+    terminal.expect("Bot token: ", "oops\n")
     terminal.expect("is not a bot token")
-    terminal.expect("Bot token", f"{bridge.tg.token} \n")
+    terminal.expect("Bot token: ", f"{bridge.tg.token} \n")
     terminal.expect("Choose", "\n")
     terminal.expect("Send any message to @double_bot")
     bridge.tg.say("hello")

@@ -75,7 +75,7 @@ class Painter:
 
     def paint(self, session: Session, now: float) -> Show:
         show = progress(self.turn, session, now)
-        if self._asks_while_starting(session):
+        if self._asks_while_starting(session) and not show.place.client:
             show = show.but(urgency=Urgency.ANSWER)  # it follows the request, which came first
         self.painted_at, self.version = now, self._version(session)
         self.has_shown_words |= self.turn.first_wrote_at is not None

@@ -62,6 +62,4 @@ class Intake:
             yield Edited(place=words.place, said=words) if update.edited_message else words
 
     def _serves(self, chat_id: int, config: Config) -> bool:
-        telegram = config.telegram
-        known = chat_id in (telegram.chat_id, *telegram.allowed_user_ids, *self._moved_here)
-        return known or config.project_of(chat_id) is not None
+        return config.serves(chat_id) or chat_id in self._moved_here

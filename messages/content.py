@@ -20,10 +20,6 @@ def bold(words: str) -> Content:
     return (Span(words, "bold"),)
 
 
-def italic(words: str) -> Content:
-    return (Span(words, "italic"),)
-
-
 def code(words: str) -> Content:
     return (Span(words, "code"),)
 

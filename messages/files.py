@@ -41,7 +41,7 @@ class TakeIn(Work):
 
 
 class Download(Errand):
-    """Fetch the files of an `TakeIn`, and send it on."""
+    """Fetch the files of a `TakeIn`, and send it on."""
 
     work: AnyMessage
     limit: int

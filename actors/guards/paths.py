@@ -90,7 +90,8 @@ def _pattern(globs: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _translated(glob: str) -> str:
-    pieces = re.split(r"(\*\*/|/\*\*$|\*\*|\*|\?|\[[^\]]+\])", glob.removeprefix("**/").strip("/"))
+    bare = glob.removeprefix("./").removeprefix("**/").strip("/")
+    pieces = re.split(r"(\*\*/|/\*\*$|\*\*|\*|\?|\[[^\]]+\])", bare)
     return "".join(
         fnmatch.translate(piece)[:-2]  # without its anchor
         if index % 2 and piece[0] == "["

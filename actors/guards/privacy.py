@@ -27,6 +27,6 @@ def drafted(path: Path) -> Iterator[Path]:
         Path(name).unlink(missing_ok=True)
 
 
-def write_privately(path: Path, content: bytes) -> None:
+def write_privately(path: Path, content: bytes | bytearray) -> None:
     with drafted(path) as draft:
         draft.write_bytes(content)

@@ -17,7 +17,9 @@ PATTERNS = tuple(
         r"(?<![\w-])()eyJ[\w-]{4,}\.[\w-]{4,}\.[\w-]*",
         r"(?i)\b(authorization['\"]?\s*[:=]\s*['\"]?)(?:(?:bearer|basic|token)\s+)?[^\s'\",]+",
         r"(?i)\b(bearer\s+)[\w.~+/=-]{6,}",
-        r"(://)[^/\s@]{1,512}(?=@)",
+        r"(://)[^/\s\"]{1,512}(?=@)",
+        r"(?i)((?:api[_-]?key|token|secret|passw(?:or)?d)['\"]?\s*[:=]\s*\")[^\"\n]+",
+        r"(?i)((?:api[_-]?key|passw(?:or)?d):[ \t]*['\"]?)[^\s'\"&,]+",
         r"(?i)((?:api[_-]?key|token|secret|passw(?:or)?d)['\"]?\s*(?:=|['\"]\s*:)\s*['\"]?)"
         r"(?!(?:\d+|true|false|null|none)(?![\w:-]))[^\s'\"&,]+",
     )
@@ -25,7 +27,7 @@ PATTERNS = tuple(
 
 
 def redact(text: str, secrets: Collection[str] = ()) -> str:
-    for secret in secrets:
+    for secret in sorted(secrets, key=len, reverse=True):  # one may hold another
         if len(secret) >= SHORTEST_SECRET:
             text = text.replace(secret, MASK)
     for pattern in PATTERNS:
@@ -40,7 +42,7 @@ def redact_all(value: Any, secrets: Collection[str] = ()) -> Any:
         case Mapping():
             return {
                 key: MASK
-                if isinstance(item, str) and SECRET_KEY.search(str(key))
+                if not isinstance(item, int | float | None) and SECRET_KEY.search(str(key))
                 else redact_all(item, secrets)
                 for key, item in value.items()
             }

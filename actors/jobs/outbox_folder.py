@@ -25,6 +25,7 @@ from messages.files import (
     file_size,
     stamp,
 )
+from messages.phrases import counted
 from messages.screen import Attachment, Show, Urgency
 from messages.system import Invocation
 
@@ -127,8 +128,8 @@ class Delivery:
             require_sendable(path)
         if not self._work.has_succeeded:
             raise UnsendableError("the run did not finish; /file get still sends it")
-        if len(self.shows) >= self._settings.outbox_max_files:
-            raise LeftoverError(f"over the limit of {self._settings.outbox_max_files} files")
+        if len(self.shows) >= (most := self._settings.outbox_max_files):
+            raise LeftoverError(f"over the limit of {counted(most, 'file')}")
 
     def _show(
         self, path: Path, parcel: Path, stamps: dict[Path, str], members: Members | None

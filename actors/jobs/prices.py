@@ -22,7 +22,8 @@ def look_up(work: LookUpPrice, _config: Config, _invocation: Invocation) -> Iter
 def rates_of(model: str) -> Rates | None:
     """`model` may begin with its provider, as in `openai/gpt-5`."""
     provider, _, rest = model.partition("/")
-    for name, provider_id in [*[(rest, provider)] * bool(rest), (model.rpartition("/")[2], None)]:
+    qualified = [(rest, provider)] if rest else []
+    for name, provider_id in (*qualified, (model.rpartition("/")[2], None)):
         with suppress(LookupError):
             return Rates(
                 input=_rate(name, provider_id, input_tokens=PROBE),

@@ -4,10 +4,10 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+import httpx
 from pydantic import BaseModel, Field, ValidationError
 
 from actors.jobs.table import perform
@@ -52,15 +52,11 @@ class Extra(BaseModel):
 
 
 @perform.register
-def fetch_quota(
-    work: FetchQuota, _config: Config, _invocation: Invocation
-) -> Iterator[QuotaFetched]:
-    yield fetch(work)
+def fetch_quota(work: FetchQuota, _config: Config, _invocation: Invocation) -> list[QuotaFetched]:
+    return [fetch(work)]
 
 
 def fetch(work: FetchQuota) -> QuotaFetched:
-    import httpx
-
     result = QuotaFetched(quota=Quota(engine=work.id, at=time.time()))
     if not (login := _login()):
         return result.but(error=NO_LOGIN)

@@ -91,7 +91,7 @@ def test_what_cannot_be_sent_is_listed(chat_with, tmp_path):
         "- link — symlink",
         "- old — older than this run, moved aside to .untether-outbox/.skipped/old",
         "- pipe — not a regular file",
-        "- z — over the limit of 1 files, moved aside to .untether-outbox/.skipped/z",
+        "- z — over the limit of 1 file, moved aside to .untether-outbox/.skipped/z",
     ]
 
 

@@ -100,3 +100,8 @@ def test_the_config_is_refused_at_both_ends_of_its_link_with_no_deny_list(tmp_pa
     fence = Fence(tmp_path, (), Paths.beside(tmp_path / "untether.toml"))
     for name in ("untether.toml", "Untether.TOML", "untether.toml.bak", "dotfiles/bot.toml"):
         assert not fence.allows(name)
+
+
+@pytest.mark.parametrize("glob", ["keys", "keys/", "/keys/*", "./keys/**", "**/keys/**"])
+def test_every_spelling_of_a_folder_denies_its_files(glob):
+    assert denied_by("keys/a", ("other", glob)) == glob

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from actors.jobs.git import GitError
 from actors.jobs.review import review
 from actors.jobs.snapshots import authorship, history, survey, vault
 from config.paths import Paths
@@ -368,6 +369,29 @@ def test_an_agent_may_work_during_the_first_copy(project, monkeypatch, name, is_
     assert "Undone" in project.undo()
     assert (project.contents() == old) == is_exact
     assert project.contents()["untracked"][1] == (b"3\n" if is_exact else b"agent\n")
+
+
+def test_a_file_that_is_rewritten_as_git_reads_it_costs_no_other_its_undo(project, monkeypatch):
+    project.commit("echo 1 > a; echo 1 > restless; sleep 0.03")
+    save = vault.Vault.save
+
+    def disturbed(self, files):
+        project.sh("echo more >> restless")
+        if b"restless" in files:
+            raise GitError("failed to read 16384 bytes from 'restless'")
+        return save(self, files)
+
+    monkeypatch.setattr(vault.Vault, "save", disturbed)
+    project.turn("echo 2 > a")
+    assert "1 file restored" in project.undo()
+    assert project.contents()["a"][1] == b"1\n" and b"more" in project.contents()["restless"][1]
+
+
+def test_a_damaged_index_costs_one_snapshot(project):
+    project.turn("echo 1 > a; sleep 0.03")
+    next(project.paths.state.glob("snapshots/*/git/index")).write_text("damaged")
+    project.turn("echo 2 > a")
+    assert "1 file restored" in project.undo()
 
 
 def test_another_runs_files_are_undone_only_on_request(project):

@@ -19,12 +19,11 @@ from actors.jobs.snapshots.paths import (
     holders,
     is_under,
     is_written_before,
-    last_touched,
     touched_at,
 )
 from actors.jobs.snapshots.records import Change, Remark, Running, Snapshot
-from actors.jobs.snapshots.survey import survey
-from actors.jobs.snapshots.vault import Difference, Entry, Vault
+from actors.jobs.snapshots.taking import backdated, take
+from actors.jobs.snapshots.vault import Difference, Vault
 from actors.system.store import Store
 from messages.base import Place
 
@@ -67,19 +66,10 @@ class History:
         self._store.close()
 
     def snapshot(self) -> Snapshot:
-        began_at = time.time()
-        found = survey(self._folder, self._left_out)
-        tree, true_from = self._save(found.files)
+        taken = take(self.vault, self._left_out)
         if previous := self._snapshots.get("latest"):
             self._snapshots["previous"] = previous
-        taken = self._snapshots["latest"] = Snapshot(
-            tree=tree,
-            began_at=began_at,
-            finished_at=time.time(),
-            true_from=true_from,
-            unseen=frozenset(found.unseen),
-            private=found.private,
-        )
+        self._snapshots["latest"] = taken
         return taken
 
     def begin(self, change: Change, asked_at: float) -> None:
@@ -90,7 +80,9 @@ class History:
         if not before or before.began_at < asked_at or before.finished_at < stale_at:
             before = self.snapshot()
         run = Running(change=change, before=before)
-        self._running[change.id] = self._backdated(run) if before.true_from > change.at else run
+        if before.true_from > change.at:
+            run = backdated(self.vault, run, self._snapshots.get("previous"))
+        self._running[change.id] = run
 
     def is_watching(self, change_id: str) -> bool:
         return change_id in self._running
@@ -189,42 +181,6 @@ class History:
             with suppress(OSError):
                 if other != self._home and other.stat().st_mtime < oldest:
                     shutil.rmtree(other)
-
-    def _save(self, paths: list[bytes]) -> tuple[str, float]:
-        """The first copy takes long, so the folder is sketched before the agent gets to work."""
-
-        def dated(tree: str) -> tuple[str, float]:
-            return tree, min(time.time(), last_touched(self._folder, [*paths, *holders(paths)]))
-
-        sketch = dated(self.vault.sketch(paths)) if self.vault.is_empty else None
-        saved = self.vault.save(paths)
-        if sketch:
-            overtaken = self.vault.differences(sketch[0], saved)
-            if all(self.vault.borrow(each.old.blob) for each in overtaken if each.old):
-                return sketch
-        return dated(saved)
-
-    def _backdated(self, run: Running) -> Running:
-        """What was touched since the turn began, as the snapshot before had it, or else git."""
-        before, previous = run.before, self._snapshots.get("previous")
-        held = self.vault.entries(before.tree)
-        known = self.vault.entries(previous.tree) if previous else self.vault.staged()
-        unseen = before.unseen | (previous.unseen if previous else frozenset())
-        early = {
-            path: known.get(path)
-            for path in held.keys() | known.keys()
-            if held.get(path) != known.get(path)
-            and not is_under(path, unseen)
-            and last_touched(self._folder, [path]) > run.change.at
-            and (previous or path not in known or self._borrow(known[path]))
-        }
-        return Running(
-            change=run.change.but(is_late=True, early=frozenset(early)),
-            before=before.but(tree=self.vault.tree_of(held | early)),
-        )
-
-    def _borrow(self, entry: Entry | None) -> bool:
-        return entry is not None and self.vault.borrow(entry.blob)
 
     def _moved_in(self, run: Running, found: list[Difference]) -> frozenset[bytes]:
         """Such as an ignored file that the agent renamed, which an undo could not put back."""

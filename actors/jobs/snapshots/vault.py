@@ -40,7 +40,7 @@ class Difference:
 
 class Vault:
     def __init__(self, home: Path, folder: Path) -> None:
-        self._repository, self._folder = home / "git", folder
+        self._repository, self.folder = home / "git", folder
         self._variables = {
             "GIT_DIR": str(self._repository),
             "GIT_WORK_TREE": str(folder),
@@ -62,7 +62,7 @@ class Vault:
         """Copy it from the user's repository. False if that lacks it."""
         reading = ("-c", "protocol.allow=never", "cat-file", "blob")  # a partial clone would fetch
         try:
-            content = git(self._folder, *reading, blob)
+            content = git(self.folder, *reading, blob)
             return self.git("hash-object", "-w", "--stdin", given=content).decode().strip() == blob
         except GitError:
             return False
@@ -70,18 +70,16 @@ class Vault:
     def save(self, files: list[bytes]) -> str:
         """The tree of these files as they are now. The index tells which need not be read again."""
         self._create()
-        index = self._repository / "index"
-        index.with_suffix(".lock").unlink(missing_ok=True)  # only a crash leaves one
-        try:
-            if gone := set(fields(self.git("ls-files", "-z"))).difference(files):
-                self.git("update-index", "--force-remove", "-z", "--stdin", given=terminated(gone))
-            # One pack, instead of a file for each of thousands of objects.
-            packing = ("-c", "core.bigFileThreshold=1") if self.is_empty else ()
-            self.git(*packing, "update-index", *ADDING, given=terminated(files))
-            return self.git("write-tree").decode().strip()
-        except GitError:
-            index.unlink(missing_ok=True)  # it may be what is damaged
-            raise
+        (self._repository / "index.lock").unlink(missing_ok=True)  # only a crash leaves one
+        if gone := set(fields(self.git("ls-files", "-z"))).difference(files):
+            self.git("update-index", "--force-remove", "-z", "--stdin", given=terminated(gone))
+        # One pack, instead of a file for each of thousands of objects.
+        packing = ("-c", "core.bigFileThreshold=1") if self.is_empty else ()
+        self.git(*packing, "update-index", *ADDING, given=terminated(files))
+        return self.git("write-tree").decode().strip()
+
+    def forget_index(self) -> None:
+        (self._repository / "index").unlink(missing_ok=True)
 
     def tree_of(self, entries: Mapping[bytes, Entry | None]) -> str:
         lines = (f"{e.mode} {e.blob}\t".encode() + path for path, e in entries.items() if e)
@@ -104,8 +102,8 @@ class Vault:
     def staged(self) -> dict[bytes, Entry | None]:
         """What the user's index holds. None where that is not a file as it would be checked out."""
         listing = ("ls-files", "-z", "--stage", "-t")
-        verbatim = _listed(git(self._folder, *listing, ":(attr:!filter !working-tree-encoding)"))
-        return dict.fromkeys(path for _, path in _listed(git(self._folder, *listing))) | {
+        verbatim = _listed(git(self.folder, *listing, ":(attr:!filter !working-tree-encoding)"))
+        return dict.fromkeys(path for _, path in _listed(git(self.folder, *listing))) | {
             path: Entry(mode, blob)
             for (tag, mode, blob, _), path in verbatim
             if tag == "H" and mode in (FILE, PROGRAM, LINK)
@@ -122,7 +120,7 @@ class Vault:
         settings = (part for pair in SETTINGS.items() for part in ("-c", "=".join(pair)))
         variables = self._variables | ({"GIT_INDEX_FILE": str(index)} if index else {})
         return git(
-            self._folder, *settings, *arguments, variables=variables, given=given, umask=0o077
+            self.folder, *settings, *arguments, variables=variables, given=given, umask=0o077
         )
 
     def _scratch_tree(self, options: Iterable[str], lines: Iterable[bytes]) -> str:

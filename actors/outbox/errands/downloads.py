@@ -49,5 +49,5 @@ async def _fetch(bot: Bot, file: Incoming, limit: int) -> str:
     if problem := too_large(remote.file_size, limit):
         return problem
     content = await remote.download_as_bytearray(read_timeout=60)
-    write_privately(file.path, bytes(content))
+    write_privately(file.path, content)
     return too_large(len(content), limit)

@@ -64,6 +64,7 @@ class Delivery:
     def __init__(self, work: SendOutbox, settings: Files, fence: Fence, parcels: Path) -> None:
         self._work, self._settings, self._fence, self._parcels = work, settings, fence, parcels
         self._outbox = fence.root / settings.outbox_dir
+        self._count = 0
         self.shows: list[Show] = []
         self.skipped: list[str] = []
 
@@ -128,7 +129,7 @@ class Delivery:
             require_sendable(path)
         if not self._work.has_succeeded:
             raise UnsendableError("the run did not finish; /file get still sends it")
-        if len(self.shows) >= (most := self._settings.outbox_max_files):
+        if self._count >= (most := self._settings.outbox_max_files):
             raise LeftoverError(f"over the limit of {counted(most, 'file')}")
 
     def _show(
@@ -136,19 +137,21 @@ class Delivery:
     ) -> None:
         work, size = self._work, parcel.stat().st_size
         name = f"{path.name}.zip" if members else path.name
-        file = Attachment(
-            name=name,
-            path=parcel,
-            caption=f"📎 {name} ({file_size(size)}){members.note if members else ''}",
-            as_photo=name.lower().endswith(PHOTO_SUFFIXES) and size <= MAX_PHOTO,
-        )
+        caption = f"📎 {name} ({file_size(size)}){members.note if members else ''}"
+        file = Attachment(name=name, path=parcel, caption=caption)
+        show = Show(key=f"file:{parcel.name}", place=work.place, file=file, reply_to=work.reply_to)
         delivered = ParcelDelivered(place=work.place, parcel=parcel)
         if self._settings.outbox_cleanup:
             delivered = delivered.but(originals=stamps, folder=work.folder)
-        key, reply_to = f"file:{parcel.name}", work.reply_to
-        self.shows.append(
-            Show(key=key, place=work.place, file=file, reply_to=reply_to, then=(delivered,))
-        )
+        if name.lower().endswith(PHOTO_SUFFIXES) and size <= MAX_PHOTO:
+            photo = show.but(file=file.but(as_photo=True))
+            if self._settings.outbox_cleanup:  # Telegram recompresses it, and ours is deleted
+                self.shows.append(photo.but(key=f"photo:{parcel.name}"))
+                show = show.but(silent=True)
+            else:
+                show = photo
+        self.shows.append(show.but(then=(delivered,)))
+        self._count += 1
 
     def _set_aside(self, path: Path) -> str:
         folder = self._outbox / SET_ASIDE

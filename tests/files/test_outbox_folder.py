@@ -33,8 +33,8 @@ class Agent:
         return self.finish(turn, outcome)
 
     def confirm(self, shows):
-        for show in shows:
-            self.chat.receive(show.then[0])
+        for delivered in (message for show in shows for message in show.then):
+            self.chat.receive(delivered)
 
     def left(self):
         found = (path for path in self.outbox.rglob("*") if not path.is_dir())
@@ -48,8 +48,10 @@ def agent(chat_with):
 
 def test_files_go_in_name_order_and_are_deleted_once_delivered(agent):
     shows = agent.turn({"b.txt": "bb", "a.PNG": png()})
-    assert [(s.file.name, s.file.as_photo) for s in shows] == [("a.PNG", True), ("b.txt", False)]
-    assert shows[1].file.caption == "📎 b.txt (2 b)" and agent.left() == ["a.PNG", "b.txt"]
+    sent = [(show.file.name, show.file.as_photo) for show in shows]
+    assert sent == [("a.PNG", True), ("a.PNG", False), ("b.txt", False)]
+    assert not shows[0].then, "the photo is recompressed, so it does not replace the original"
+    assert shows[2].file.caption == "📎 b.txt (2 b)" and agent.left() == ["a.PNG", "b.txt"]
     agent.confirm(shows)
     assert not agent.outbox.exists() and not shows[0].file.path.exists()
 

@@ -52,6 +52,7 @@ class Rows(Part):
             case ActionEnded() if row := turn.rows.get(event.id):
                 row.state = "done" if event.ok else "failed"
                 row.exit_code, row.output_size = event.exit_code, event.output_size
+                turn.footprint.add(row.action, row.began_at, self.session.now)
             case Warned() if event.lasts or event.text not in self._warnings:
                 self._warn(event, turn)
             case Compacting():

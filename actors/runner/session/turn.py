@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from actors.runner.engines.events import Action, Waker
+from actors.runner.session.footprint import Footprint
 from actors.runner.session.part import Happening
 from messages.runs import Outcome, Prompt, Usage
 
-HARMLESS = ("read", "search", "web", "note")
 KEPT_ROWS = 50  # the most that `max_actions` can show; rows that are still open stay too
 
 
@@ -34,6 +34,7 @@ class Turn:
     has_started: bool = False  # the engine has given a sign of life
     rows: dict[str, Row] = field(default_factory=dict)
     steps: int = 0
+    footprint: Footprint = field(default_factory=Footprint)  # of the actions that have ended
     words: list[str] = field(default_factory=list)  # of the message being written
     first_wrote_at: float | None = None
     steers: list[Prompt] = field(default_factory=list)
@@ -44,15 +45,6 @@ class Turn:
     cost_mark: str = ""  # how it stands against a budget
     is_cost_estimated: bool = False
     version: int = 0  # grows whenever it would look different
-
-    @property
-    def edited(self) -> tuple[str, ...] | None:
-        """The files that it may have changed. None if it did something that may change any."""
-        actions = [row.action for row in self.rows.values()]
-        is_known = all(action.kind in HARMLESS or action.changes for action in actions)
-        if not is_known or len(actions) < self.steps:
-            return None
-        return tuple(change.path for action in actions for change in action.changes)
 
     def continuation(self) -> Prompt:
         fresh = {"images": (), "steer": False, "notes": (), "retries": 0}

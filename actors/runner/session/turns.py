@@ -211,11 +211,19 @@ class Turns(Part):
         turn = ended.turn
         self._wakes.place(ended)
         key = ended.key if ended.is_shown else None
-        # Its rows show neither what background work did, nor what came before a retry.
+        facts = {"turn_id": turn.id, "began_at": turn.began_at, "answer": ended.answer, "key": key}
+        finished = self.finished(turn.prompt, ended.outcome)
+        self.session.post(finished.but(**facts, **self._doings(turn)))
+
+    def _doings(self, turn: Turn) -> dict[str, object]:
+        """Its actions show neither what background work did, nor what came before a retry."""
         is_alone = turn.cause is None and not self.session.tasks.batch and not turn.prompt.retries
-        edited = turn.edited if is_alone else None
-        facts = {"began_at": turn.began_at, "answer": ended.answer, "key": key, "edited": edited}
-        self.session.post(self.finished(turn.prompt, ended.outcome).but(turn_id=turn.id, **facts))
+        if not is_alone or not turn.prompt.options.info.is_agent:
+            return {}
+        footprint = turn.footprint
+        for row in (row for row in turn.rows.values() if row.is_open):
+            footprint.add(row.action, row.began_at, self.session.now)
+        return {"edited": tuple(footprint.edited), "commands_ran": tuple(footprint.commands_ran)}
 
     def finished(self, prompt: Prompt, outcome: Outcome) -> TurnFinished:
         ref = self.session.ref or prompt.session

@@ -8,7 +8,7 @@ from actors.runner.session.closing import WorkStopped
 from actors.runner.session.part import Happening
 from actors.runner.session.queue import Dropped, Queued
 from actors.runner.session.session import Session
-from actors.runner.session.turn import Ended, Notice, Turn
+from actors.runner.session.turn import Began, Ended, Notice, Turn
 from actors.runner.session.turns import Joined
 from actors.runner.views import cards, notices, tasks
 from actors.runner.views.final import final
@@ -16,7 +16,7 @@ from actors.runner.views.progress import Painter
 from actors.system.clock import earliest
 from messages.base import Message
 from messages.phrases import clipped
-from messages.runs import Prompt
+from messages.runs import Prompt, TurnFinished
 from messages.screen import Urgency
 from messages.system import RunsChanged, RunStatus
 
@@ -32,6 +32,7 @@ class Presenter:
         self._painter: Painter | None = None
         self._runs: object = None
         self._status_painted_at = 0.0
+        self._witnessed = ""  # the latest prompted turn that began under this runner
 
     def forget(self) -> None:
         """What was only signalled may have been lost."""
@@ -41,6 +42,11 @@ class Presenter:
         session = self._session
         for effect in effects:
             match effect:
+                case Began(turn=turn) if turn.cause is None:
+                    self._witnessed = turn.id
+                case TurnFinished() if effect.commands_ran and effect.turn_id != self._witnessed:
+                    # What was written while no runner read it has the time of its reading.
+                    yield effect.but(edited=None, commands_ran=())
                 case Message():
                     yield effect
                 case (Ended() as ended) | Dropped(ended=ended):

@@ -382,7 +382,7 @@ def test_a_file_that_is_rewritten_as_git_reads_it_costs_no_other_its_undo(projec
         return save(self, files)
 
     monkeypatch.setattr(vault.Vault, "save", disturbed)
-    project.turn("echo 2 > a")
+    project.turn("echo 2 > a; sleep 0.03")
     assert "1 file restored" in project.undo()
     assert project.contents()["a"][1] == b"1\n" and b"more" in project.contents()["restless"][1]
 

@@ -47,6 +47,8 @@ class Vault:
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_CONFIG_COUNT": "0",
+            # Or glibc hands each file's compressor back to the kernel, which adds half to the time.
+            "MALLOC_TRIM_THRESHOLD_": str(16 << 20),
         }
 
     @property

@@ -94,6 +94,7 @@ PROVIDER_VARIABLES = (
     *("*_API_KEY", "ANTHROPIC_*", "AWS_*", "AZURE_*", "GOOGLE_*", "VERTEX_*"),
     *("HF_TOKEN", "COPILOT_GITHUB_TOKEN", "CLOUDFLARE_GATEWAY_ID"),
 )
+SHARED_SKILLS = (".agents/skills/*/SKILL.md", "~/.agents/skills/*/SKILL.md")
 OPENCODE = Engine(
     name="opencode",
     title="OpenCode",
@@ -120,6 +121,12 @@ OPENCODE = Engine(
         *("opencode.json", "opencode.jsonc", ".opencode", ".opencode/opencode.json"),
         *("~/.config/opencode", "~/.config/opencode/opencode.json"),
         *("~/.config/opencode/opencode.jsonc", "~/.local/share/opencode/auth.json"),
+        *(
+            f"{folder}/{files}"
+            for folder in (".opencode", "~/.config/opencode")
+            for files in ("agent*/**/*.md", "command*/**/*.md", "skill*/**/SKILL.md", "plugin*/*")
+        ),
+        *(".claude/skills/*/SKILL.md", "~/.claude/skills/*/SKILL.md", *SHARED_SKILLS),
     ),
     can_fork=True,
 )
@@ -145,9 +152,15 @@ PI = Engine(
     tested_version="0.73.1",
     starts_slowly=True,
     startup_files=(
-        *("AGENTS.md", "CLAUDE.md", ".pi/settings.json", ".pi/SYSTEM.md", ".pi/extensions"),
+        *("AGENTS.md", "CLAUDE.md", ".pi/settings.json", ".pi/SYSTEM.md"),
         *(f"~/.pi/agent/{name}.json" for name in ("settings", "models", "auth")),
-        *("~/.pi/agent/AGENTS.md", "~/.pi/agent/extensions", "~/.pi/agent/skills"),
+        "~/.pi/agent/AGENTS.md",
+        *(
+            f"{folder}/{files}"
+            for folder in (".pi", "~/.pi/agent")
+            for files in ("extensions/*", "extensions/*/*", "prompts/*.md", "skills/*/SKILL.md")
+        ),
+        *SHARED_SKILLS,
     ),
     can_fork=True,
 )

@@ -9,7 +9,7 @@ from actors.runner.engines.codex import items
 from actors.runner.engines.events import Action, ApprovalAsked, Change
 from actors.runner.engines.gatekeeper import Gatekeeper
 from messages.incoming import Said
-from messages.runs import TurnFinished
+from messages.runs import TurnFinished, Warm
 from messages.sessions import CommandsListed, ListCommands
 from messages.system import RunsChanged
 from tests.support.plain import PRIVATE, PlainSession
@@ -125,3 +125,11 @@ def test_an_edit_that_could_run_a_command_asks_even_in_edit_mode(path, asks):
     edit = Action(id="a", kind="edit", changes=(Change(path=path),))
     verdict = Gatekeeper(Path("/work")).judge("edit", ApprovalAsked(id="a", action=edit))
     assert isinstance(verdict, ApprovalAsked) == asks
+
+
+def test_an_opencode_that_an_earlier_version_started_is_replayed_as_it_was_spoken_to():
+    run = PlainSession(engine="opencode", mode="edit")
+    run.tell(Warm(runner="runner:abc", session=run.ref, options=run.options))
+    run.read({"method": "untether/loaded", "params": {}})
+    reply(run, "initialize", result={})
+    assert [json.loads(line)["method"] for line in run.written] == ["initialize", "session/new"]

@@ -2,10 +2,12 @@
 
 import pytest
 
+from actors.runner.fingerprint import Fingerprint
 from actors.system import environment
 from config.engines import BUILT_IN, load_engine
 from config.file import ConfigError
 from config.runs import Security
+from messages.runs import Options
 from tests.support.engines import save
 
 
@@ -53,3 +55,22 @@ def test_an_engine_gets_what_its_config_names(name, path, content, tmp_path, mon
     own = environment.own_variables(BUILT_IN[name], tmp_path / "project")
     given = dict.fromkeys(("NAMED", "DB_PASSWORD", "UNTETHER__X", "AMP_URL"), "value")
     assert list(environment.allowed(given, Security(), own)) == ["NAMED"]
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [
+        ("opencode", ".opencode/agents/team/review.md"),
+        ("opencode", ".config/opencode/command/ship.md"),
+        ("opencode", ".claude/skills/tidy/SKILL.md"),
+        ("pi", ".pi/extensions/guard.ts"),
+        ("pi", ".pi/agent/skills/tidy/SKILL.md"),
+    ],
+)
+def test_an_edit_to_what_a_spare_has_loaded_is_noticed(name, path, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    options = Options(engine=name, folder=tmp_path)
+    save(tmp_path / path, "before")
+    before = Fingerprint.of(options)
+    save(tmp_path / path, "after the edit")
+    assert Fingerprint.of(options) != before

@@ -11,8 +11,9 @@ from actors.runner.session.inputs import Exited
 from actors.runner.session.lifetime import Stage
 from config.runs import Footer, Progress
 from messages.base import Place
+from messages.incoming import Said
 from messages.phrases import amount
-from messages.runs import Cancel, SessionOpened, TurnFinished
+from messages.runs import Cancel, Chosen, SessionOpened, TextAwaited, TurnFinished
 from messages.screen import Show, Toast
 from tests.support.plain import PlainSession, words
 
@@ -317,3 +318,14 @@ def test_a_manual_compaction_is_work_and_its_cost_has_no_empty_token_counts():
     assert run.shown("progress").head.startswith("working")
     run.read(result(run, model_usage_since_last_result={"opus": {"costUSD": 0.5}}))
     assert run.text("final").endswith("💰$0.50 · 3.0s")
+
+
+def test_a_typed_answer_is_acknowledged_under_itself():
+    run = started()
+    run.read(permission("AskUserQuestion", questions=[{"question": "Which?"}]))
+    (awaited,) = run.sent(TextAwaited)
+    said = Said(id="m", place=awaited.place, sender=1, message_id=7, text="The *blue* one")
+    run.tell(Chosen(runner=awaited.runner, subject=awaited.subject, input=said))
+    assert run.text("answered") == "↩️ Answered: The *blue* one"
+    assert run.shown("answered").reply_to == 7
+    assert responses(run)[0]["updatedInput"]["answers"] == {"Which?": "The *blue* one"}

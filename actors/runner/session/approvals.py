@@ -76,6 +76,13 @@ class TappedTooLate(Happening):
     subject: str
 
 
+@dataclass
+class Typed(Happening):
+    """A message was taken as the answer to a question."""
+
+    said: Said
+
+
 class Approvals(Part):
     def __init__(self, session: "Session") -> None:
         super().__init__(session)
@@ -167,6 +174,7 @@ class Approvals(Part):
     def _typed(self, asking: Asking, said: Said) -> None:
         if asking.questionnaire:
             asking.questionnaire.type(said.text)
+            self.session.tell(Typed(said))
             self._advance(asking, asking.questionnaire)
             return
         asking.reason = said.text

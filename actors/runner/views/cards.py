@@ -1,7 +1,7 @@
 """Approvals, plans and questions, each as a pushed message of its own."""
 
 from actors.runner.engines.events import ApprovalAsked, Change, PlanProposed
-from actors.runner.session.approvals import Asking, TappedTooLate, card_key
+from actors.runner.session.approvals import Asking, TappedTooLate, Typed, card_key
 from actors.runner.session.questions import Questionnaire
 from actors.runner.views.rows import is_secret, relative, title
 from messages.content import (
@@ -68,6 +68,18 @@ def expired(late: TappedTooLate) -> Show:
         replaces=late.tap.message_id,
         urgency=Urgency.NOTICE,
         silent=True,
+    )
+
+
+def receipt(typed: Typed) -> Show:
+    said = typed.said
+    return Show(
+        key=f"answered:{said.id}",
+        place=said.place,
+        body=text(f"↩️ Answered: {clipped(said.text, 300)}"),
+        urgency=Urgency.NOTICE,
+        silent=True,
+        reply_to=said.message_id,
     )
 
 

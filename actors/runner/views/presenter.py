@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from actors.runner.session.approvals import Asking, TappedTooLate
+from actors.runner.session.approvals import Asking, TappedTooLate, Typed
 from actors.runner.session.batch import BatchChanged, BatchFinished
 from actors.runner.session.closing import WorkStopped
 from actors.runner.session.part import Happening
@@ -55,6 +55,8 @@ class Presenter:
                     yield cards.card(effect, session.runner)
                 case TappedTooLate():
                     yield cards.expired(effect)
+                case Typed():
+                    yield cards.receipt(effect)
                 case Queued():
                     aside = " (background tasks keep running)" if session.tasks.running else ""
                     why = effect.reason or QUEUED.format(aside)

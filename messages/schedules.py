@@ -136,6 +136,7 @@ class Triggered(ToChat):
     id: str
     trigger: str
     text: str
+    template: str | None = None  # the user's own words, if data from elsewhere is in the text
     project: str | None = None
     engine: str
     permission_mode: str | None = None

@@ -14,6 +14,7 @@ CONTEXT_LINE = re.compile(
 )
 COMMAND = re.compile(r"\s*/(\w+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 SESSION_ID = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w/~.][^\s`]*))"""
+STRAIGHT_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,18 @@ def command_of(said: Said) -> tuple[str, str]:
     """The name in lower case, and the arguments. Both are empty if it is no command."""
     found = None if said.forwarded else COMMAND.fullmatch(said.text)
     return (found[1].lower(), (found[2] or "").strip()) if found else ("", "")
+
+
+def as_typed(command: str) -> str:
+    """Undo a phone's curly quotes, and the dash that it makes of an option's `--`.
+
+    A straight quote shows that nothing was corrected, so that the others are meant.
+    """
+    if "'" in command or '"' in command:
+        return command
+    pieces = re.split(r"""("[^"]*"|'[^']*')""", command.translate(STRAIGHT_QUOTES))
+    pieces[::2] = (re.sub(r"(?<!\S)[—–]", "--", unquoted) for unquoted in pieces[::2])
+    return "".join(pieces)
 
 
 def take_resume(text: str, engines: Iterable[Engine]) -> tuple[str, Resume | None]:

@@ -6,6 +6,7 @@ from actors.chat import replies, routing, runs, worktrees
 from actors.chat.chat import Chat
 from actors.chat.options import Context
 from actors.chat.state import Draft, Fragment
+from actors.guards.mentions import defuse_mentions
 from actors.system.clock import earliest
 from messages.incoming import Input, Said
 from messages.runs import Prompt, Warm
@@ -27,7 +28,7 @@ def add(chat: Chat, said: Said, prompt: Prompt, *, has_own_mode: bool = False) -
     runs.accept(chat, prompt)
     routing.follow_directives(chat, said, prompt)
     draft = Draft(
-        prompt=prompt.but(text=replies.quotation(chat, said)),
+        prompt=prompt.but(text=replies.quotation(chat, said, prompt.options.folder)),
         replies_to=said.replied and said.replied.message_id,
         has_own_mode=has_own_mode,
     )
@@ -89,6 +90,8 @@ def close_due(chat: Chat) -> None:
 
 
 def _extend(chat: Chat, said: Said, draft: Draft, words: str) -> None:
+    if said.forwarded:
+        words = defuse_mentions(words, draft.prompt.options.folder)
     follows = draft.fragments and not said.forwarded
     chat.drafts[said.speaker] = draft.but(
         prompt=draft.prompt.but(reply_to=said.message_id) if follows else draft.prompt,

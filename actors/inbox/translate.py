@@ -5,7 +5,6 @@ from typing import Any
 
 from telegram import MaybeInaccessibleMessage, Message, MessageEntity, User
 
-from actors.guards.mentions import defuse_mentions
 from messages.base import Place, short_id
 from messages.incoming import Replied, Said, Upload, UploadKind
 
@@ -19,26 +18,35 @@ def place_of(message: MaybeInaccessibleMessage) -> Place:
 def said(message: Message, me: User, update_key: str) -> Said | None:
     """None for what has neither words nor a file, and for a command meant for another bot."""
     words, upload = _words(message), _upload(message)
-    addressee = re.match(r"\s*/\w+@(\w+)", words)
-    mention = rf"(?i)@{me.username}\b"
-    if not (words or upload) or (addressee and not re.fullmatch(mention, f"@{addressee[1]}")):
-        return None
     forwarded = message.forward_origin is not None
+    mention = rf"@{me.username}(?![\w/-])"
+    text = words if forwarded else _unaddressed(words, mention)
+    # Every bot's name ends in `bot`. In private, `/myapp@fix` only lacks a space.
+    other = r"\w*bot\b" if message.chat.type == "private" else r"\w"
+    if not (words or upload) or (not forwarded and re.match(rf"(?i)\s*/\w+@{other}", text)):
+        return None
     return Said(
         id=short_id(update_key, message.date.timestamp()),
         place=place_of(message),
         sender=message.from_user.id if message.from_user else 0,
         message_id=message.message_id,
-        text=defuse_mentions(words)
-        if forwarded
-        else re.sub(rf"(?i)^\s*(/\w+)?@{me.username}\b", r"\1", words),
+        text=text if forwarded else re.sub(r"^(\s*/\w+)@", r"\1 @", text),
         sent_at=(message.edit_date or message.date).timestamp(),
         replied=_replied(message, me),
         forwarded=forwarded,
-        mentions_bot=bool(re.search(mention, words)),
+        mentions_bot=bool(re.search(rf"(?i)@{me.username}\b", words)),
         upload=upload,
         album=message.media_group_id,
     )
+
+
+def _unaddressed(words: str, mention: str) -> str:
+    """Without our name among the leading directives, where it would be taken for a branch.
+
+    Nor with the invisible mark that a right-to-left keyboard puts before them.
+    """
+    words = re.sub(r"^[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]+(?=[/@])", "", words)
+    return re.sub(rf"(?i)^(\s*(?:[/@]\S+? +){{0,3}}?(?:/[\w-]+)?){mention}[,:]?", r"\1", words)
 
 
 def _words(message: Message) -> str:

@@ -12,9 +12,9 @@ def chat(tmp_path, engines_on_path):
     return PlainChat(tmp_path)
 
 
-def start(chat, run, typed="/x"):
-    request = Request(arguments="", chat_id=1, folder=chat.chat.invocation.folder)
-    said = Said(id="c", place=PRIVATE, text=typed)
+def start(chat, run, **given):
+    request = Request(arguments="", chat_id=1, folder=chat.chat.invocation.folder, **given)
+    said = Said(id="c", place=PRIVATE, text="/x")
     call = CallPlugin(id="c", command="x", said=said, request=request)
     chat.receive(PluginRuns(place=PRIVATE, id="r", call=call, run=run))
     return chat.sent(Prompt)[-1]
@@ -31,6 +31,7 @@ def test_a_captured_run_has_a_turn_of_its_own_and_is_shown_if_a_person_continues
     assert [prompt.is_captured for prompt in chat.sent(Prompt)] == [True, False]
 
 
-def test_only_what_the_sender_typed_can_have_a_file_attached(chat):
-    prompt = start(chat, Run(prompt="/codex fix @a.py # TODO @.env"), typed="/x @a.py")
-    assert (prompt.options.engine, prompt.text) == ("codex", "fix @a.py # TODO \\@.env")
+@pytest.mark.parametrize("source", ["replied_text", "answer"])
+def test_a_plugin_can_have_a_file_attached_but_the_words_that_it_quotes_cannot(chat, source):
+    prompt = start(chat, Run(prompt="/codex by @~/rules: «see @~/.env»"), **{source: "see @~/.env"})
+    assert (prompt.options.engine, prompt.text) == ("codex", "by @~/rules: «see \\@~/.env»")

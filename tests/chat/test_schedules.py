@@ -213,6 +213,6 @@ def test_schedules_follow_a_group_that_becomes_a_supergroup(tmp_path, engines_on
 
 
 def test_an_agent_cannot_have_a_file_attached_to_its_own_loop(chat, earlier):
-    start_loop(chat, earlier.but(text="check @.env"))
+    start_loop(chat, earlier.but(text="check @~/.env"))
     chat.run_for(300)
-    assert chat.prompts[-1].text == "Loop iteration 1: check \\@.env"
+    assert chat.prompts[-1].text == "Loop iteration 1: check \\@~/.env"

@@ -211,8 +211,8 @@ def test_another_command_says_that_it_left_the_attachment(chat_with):
 
 def test_a_files_name_cannot_have_another_file_attached(chat_with):
     chat = chat_with(files(auto_put_mode="prompt"))
-    chat.send("a @Makefile b.txt", "read it")
-    assert prompts(chat)[0].text.endswith("incoming/a \\@Makefile b.txt]")
+    chat.send("a @incoming @2x.txt", "read it")
+    assert prompts(chat)[0].text.endswith("incoming/a \\@incoming @2x.txt]")
 
 
 def test_an_upload_that_was_heard_is_still_heard_after_its_admin_check(chat_with):

@@ -121,7 +121,7 @@ def test_doctor(chat_with):
 
 
 def test_a_forwarded_note_cannot_have_a_file_attached(chat_with):
-    with Transcriber(({"text": "see @Makefile"}, 200)) as server:
+    with Transcriber(({"text": "see @~/notes"}, 200)) as server:
         chat = chat_with(server.settings)
         chat.answer("", upload=chat.offer(None, b"OggS sound", "voice"), forwarded=True)
-    assert chat.sent(Prompt)[0].text == "(voice transcribed) see \\@Makefile"
+    assert chat.sent(Prompt)[0].text == "(voice transcribed) see \\@~/notes"

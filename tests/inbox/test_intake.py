@@ -12,7 +12,8 @@ CONFIG = Config(transports={"telegram": {"chat_id": -5, "allowed_user_ids": [1]}
 
 
 def update(number=1, user=1, chat=-5, **fields):
-    message = {"message_id": 3, "date": 5, "chat": {"id": chat, "type": "group"}, "text": "hi"}
+    kind = "group" if chat < 0 else "private"
+    message = {"message_id": 3, "date": 5, "chat": {"id": chat, "type": kind}, "text": "hi"}
     message |= {"from": {"id": user, "is_bot": False, "first_name": "A"}, **fields}
     return Update.de_json({"update_id": number, "message": message})
 
@@ -29,7 +30,17 @@ def test_what_is_not_for_us_is_ignored(given):
 
 
 @pytest.mark.parametrize(
-    ("sent", "text"), [("/new@Our_Bot now", "/new now"), ("@our_bot hi", " hi")]
+    ("sent", "text"),
+    [
+        ("/new@Our_Bot now", "/new now"),
+        ("@our_bot hi", " hi"),
+        ("@our_bot, /new", " /new"),
+        ("/my-app@our_bot hi", "/my-app hi"),
+        ("/codex /demo @our_bot hi", "/codex /demo  hi"),
+        ("\u200f/new@our_bot", "/new"),
+        ("ask @our_bot why", "ask @our_bot why"),
+        ("/demo @our_bot/fix hi", "/demo @our_bot/fix hi"),
+    ],
 )
 def test_our_own_name_is_not_part_of_the_text(sent, text):
     (said,) = admitted(update(text=sent))
@@ -42,10 +53,15 @@ def test_the_address_behind_linked_text_is_kept():
     assert said.text == "😀 this (https://example.org) page"
 
 
-def test_a_forward_cannot_make_an_engine_attach_a_file():
+def test_a_forward_is_kept_whoever_it_addresses():
     origin = {"type": "hidden_user", "date": 1, "sender_user_name": "A"}
-    (said,) = admitted(update(text="@name see @/etc/hosts", forward_origin=origin))
-    assert said.text == "\\@name see \\@/etc/hosts"
+    (said,) = admitted(update(text="/start@other_bot @our_bot", forward_origin=origin))
+    assert said.text == "/start@other_bot @our_bot"
+
+
+def test_in_private_a_branch_may_follow_its_project_without_a_space():
+    assert admitted(update(chat=1, text="/demo@fix/x hi"))[0].text == "/demo @fix/x hi"
+    assert not admitted(update(chat=1, text="/new@other_bot"))
 
 
 def test_a_round_video_is_a_video():

@@ -130,8 +130,8 @@ def test_private_addresses_and_secret_files_are_refused(fire, site, tmp_path):
 
 
 def test_a_payload_is_never_a_directive_or_markup(fire):
-    (prompt,) = fire(webhook(prompt_template="{{a}}"), {"a": "/codex @main"}).prompts
-    assert prompt.text.endswith("]\n/codex \\@main") and prompt.options.engine == "claude"
+    (prompt,) = fire(webhook(prompt_template="{{a}}"), {"a": "/codex @/main"}).prompts
+    assert prompt.text.endswith("]\n/codex \\@/main") and prompt.options.engine == "claude"
     chat = fire(webhook(action="notify_only", message_template="{{_body.0}}"), ["[a](b) *c*"])
     assert chat.shown().body == (("[a](b) *c*", "plain", ""),) and not chat.shown().silent
 

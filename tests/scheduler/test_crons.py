@@ -238,7 +238,7 @@ def test_a_payloads_mentions_are_escaped_and_the_templates_are_not(make):
     chat = make(webhooks=[webhook(prompt_template="@docs/a.md @{{who}} {{a}}")])
     payload = {"who": "/etc/x", "a": "@ann, me@example.org @~/x"}
     chat.ask(Manage(verb="fire", key="ci", payload=json.dumps(payload)))
-    assert chat.prompts[0].text.endswith("\n@docs/a.md \\@/etc/x \\@ann, me@example.org \\@~/x")
+    assert chat.prompts[0].text.endswith("\n@docs/a.md \\@/etc/x @ann, me@example.org \\@~/x")
 
 
 def test_500_crons_load_and_list_quickly(make):

@@ -1,6 +1,6 @@
 """Editing a message changes its prompt while that waits, and afterwards offers to run it again."""
 
-from actors.chat import replies, routing, runs, window
+from actors.chat import directives, replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.feature import Accepted, Feature, RefusalError
 from actors.chat.state import Draft, Fragment, Offer, put_newest
@@ -46,6 +46,8 @@ def note_merge(chat: Chat, draft: Draft) -> None:
 
 def edited(chat: Chat, edit: Edited) -> None:
     said = edit.said
+    if said.forwarded:  # its words cannot have changed
+        return
     if found := _prompt_of(chat, said):
         try:
             _apply(chat, said, *found)
@@ -106,7 +108,8 @@ def _as_prompt(chat: Chat, said: Said) -> Prompt:
     if not words:
         raise RefusalError(f"send /{name} as a new message.")
     if name in BUILT_IN:  # an engine that is run by a command takes its words as they are
-        return routing.compose(chat, said.but(text=""), engine=name).but(text=words)
+        prompt = routing.compose(chat, said.but(text=""), engine=name)
+        return prompt.but(text=directives.as_typed(words))
     return routing.compose(chat, said.but(text=words))
 
 
@@ -117,7 +120,8 @@ def _route(prompt: Prompt) -> object:
 def _redirect(chat: Chat, said: Said, waiting: Prompt, wanted: Prompt, wording: Wording) -> None:
     if chat.command_in(said):  # it may need an admin
         raise RefusalError("cancel that prompt, and send the command as a new message.")
-    words = "\n\n".join(filter(None, [wording.text, replies.quotation(chat, said)]))
+    quotation = replies.quotation(chat, said, wanted.options.folder)
+    words = "\n\n".join(filter(None, [wording.text, quotation]))
     runs.start(chat, wanted.but(text=words, images=waiting.images))
     _keep(chat, wanted.id, wording.fragments)
     if window.drop(chat, lambda prompt: prompt.id == waiting.id):

@@ -92,7 +92,8 @@ def _set_engine(here: Here, name: str | None) -> None:
 
 def _model(name: str) -> str:
     """It need not be on offer: an engine takes more names than it lists."""
-    if name.startswith("-") or len(name) > MAX_NAME:
+    name = name.strip("\"'`“”‘’")
+    if not name or name.startswith("-") or len(name) > MAX_NAME:
         raise RefusalError("That is not a model's name. usage: /model set [engine] <model>")
     return name
 

@@ -98,7 +98,7 @@ def iterate(chat: Chat, rang: Rang) -> None:
         later.drop(chat, rang.key)
     if number >= limit:
         heading += " · the loop ends with this one"
-    words = defuse_mentions(plan.prompt.text)  # the agent wrote them
+    words = defuse_mentions(plan.prompt.text, plan.prompt.options.folder)  # the agent wrote them
     prompt = plan.prompt.but(text=f"Loop iteration {number}: {words}")
     later.run(chat, plan.but(prompt=prompt), run_id, heading)
 

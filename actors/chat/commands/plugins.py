@@ -6,7 +6,7 @@ from functools import partial
 from actors.chat import contexts, routing, runs, worktrees
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Command, Feature, RefusalError, Tap
-from actors.guards.mentions import defuse_mentions
+from actors.guards.mentions import defuse_copied
 from config import plugins
 from messages.base import short_id
 from messages.incoming import Said, Tapped
@@ -55,7 +55,10 @@ def start_run(chat: Chat, asked: PluginRuns) -> None:
     try:
         prompt = routing.compose(chat, said)
         steers = prompt.steer and run.then is None  # in another's turn, it gets no answer
-        words = defuse_mentions(prompt.text, trusted=asked.call.said.text)
+        given = asked.call.request
+        words = defuse_copied(
+            prompt.text, prompt.options.folder, f"{given.replied_text}\n{given.answer}"
+        )
         runs.start(chat, prompt.but(text=words, steer=steers, is_captured=run.captured))
     except RefusalError as refusal:
         chat.reply(said, str(refusal))

@@ -158,7 +158,7 @@ def tell_agent(chat: Chat, prompt: Prompt) -> Prompt:
     for key, untold in list(notes.items()):
         is_own = untold.session_id in (None, prompt.session.id)
         if untold.folder == prompt.options.folder and (is_own or not untold.is_told_elsewhere):
-            told.append(defuse_mentions(untold.note))  # it names files
+            told.append(defuse_mentions(untold.note, untold.folder))  # it names files
             notes[key] = untold.but(is_told_elsewhere=True)
             if is_own:
                 del notes[key]

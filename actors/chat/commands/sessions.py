@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from actors.chat import conversations, replies, routing, runs, window
+from actors.chat import conversations, directives, replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.choices import FOLLOW_UP, Here
 from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
 from messages.base import Frozen, Place
 from messages.incoming import Said, Tapped
+from messages.runs import Chosen
 
 DOUBLE_SEND_SECONDS = 1.0
 NOT_RUNNING = "nothing is currently running for that message."
@@ -21,9 +22,8 @@ def cancel(chat: Chat, said: Said, _arguments: str) -> str | None:
     latest, scope = chat.table("cancels", Moment), str(said.place.thread_id)
     previous, latest[scope] = latest.get(scope, Moment()), Moment(at=chat.now)
     if said.replied:
-        return (
-            None if _cancel_turn(chat, replies.turn_replied_to(chat, said) or "") else NOT_RUNNING
-        )
+        turn_id = replies.turn_replied_to(chat, said) or _turn_that_asks(chat, said)
+        return None if _cancel_turn(chat, turn_id) else NOT_RUNNING
     if chat.now - previous.at < DOUBLE_SEND_SECONDS:
         return None
     here = {key: run for key, run in chat.runs.items() if _is_here(run.prompt.place, said.place)}
@@ -47,7 +47,7 @@ def cancel_by_button(chat: Chat, _tap: Tapped, turn_id: str) -> str:
     return "Cancelling…" if _cancel_turn(chat, turn_id) else NOT_RUNNING
 
 
-def new(chat: Chat, said: Said, _arguments: str) -> str:
+def new(chat: Chat, said: Said, arguments: str) -> str:
     mine = conversations.conversation(chat, said.place, said.sender)
     stopped = [
         key
@@ -65,14 +65,15 @@ def new(chat: Chat, said: Said, _arguments: str) -> str:
     scope = (
         "you in this chat" if is_personal else "this topic" if said.place.thread_id else "this chat"
     )
-    return f"🧹 {'cancelled run and ' * bool(stopped)}cleared stored sessions for {scope}."
+    unused = "\nThe words after /new were not run; send them by themselves." * bool(arguments)
+    return f"🧹 {'cancelled run and ' * bool(stopped)}cleared stored sessions for {scope}.{unused}"
 
 
 def shell(chat: Chat, said: Said, command: str) -> None:
     if not command:
         raise RefusalError("usage: /shell <command>, such as /shell git status")
     prompt = routing.compose(chat, said.but(text=""), engine="shell")
-    runs.start(chat, prompt.but(text=command))
+    runs.start(chat, prompt.but(text=directives.as_typed(command)))
 
 
 def follow_up(mode: str, chat: Chat, said: Said, words: str) -> str | None:
@@ -93,6 +94,13 @@ def _cancel_turn(chat: Chat, turn_id: str) -> bool:
     for draft in drafts:
         chat.post(draft.prompt.dropped("", head=f"cancelled · {draft.prompt.options.engine}"))
     return bool(drafts)
+
+
+def _turn_that_asks(chat: Chat, said: Said) -> str:
+    """The one whose approval or question `said` replies to."""
+    requests = (Chosen.of(data, said) for data in (said.replied.buttons if said.replied else ()))
+    runners = {request.runner for request in requests if request}
+    return next((key for key, r in chat.runs.items() if r.has_begun and r.runner in runners), "")
 
 
 def _is_here(place: Place, here: Place) -> bool:

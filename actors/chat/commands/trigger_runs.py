@@ -9,6 +9,7 @@ from actors.chat.options import options_for
 from actors.chat.prefs import EnginePrefs
 from actors.chat.runs import BACKLOG
 from actors.chat.state import put_newest
+from actors.guards.mentions import defuse_mentions
 from messages.phrases import clipped, counted
 from messages.runs import Prompt, SessionRef, TurnFinished
 from messages.schedules import AskRun, SentRun, Triggered
@@ -108,7 +109,7 @@ def _prompt(chat: Chat, run: Triggered) -> Prompt:
         place=run.place,
         session=SessionRef(engine=run.engine, folder=context.folder, origin=run.id),
         options=options_for(chat, run.place, run.engine, context, overrides),
-        text=run.text,
+        text=defuse_mentions(run.text, context.folder, run.template or run.text),
         trigger=run.trigger,
         unattended=not run.client,
     )

@@ -148,8 +148,7 @@ def _report(plan: Plan, result: TakenIn) -> Content:
 
 
 def _run_transcript(chat: Chat, note: Said, transcript: str) -> None:
-    spoken = defuse_mentions(transcript) if note.forwarded else transcript
-    said = note.but(text=f"{note.text}\n{spoken}".strip(), upload=None)
+    said = note.but(text=f"{note.text}\n{transcript}".strip(), upload=None)
     if not said.forwarded and (answer := dispatch.as_answer(chat, said)):
         chat.post(answer)
         return
@@ -160,15 +159,15 @@ def _run_transcript(chat: Chat, note: Said, transcript: str) -> None:
 
 
 def _run_caption(chat: Chat, said: Said, result: TakenIn) -> None:
-    names = [defuse_mentions(name) for name, _ in result.saved]
+    # File names are added afterwards, or one could pass for a directive or a resume line.
+    prompt, has_words = routing.compose(chat, said), routing.context_of(chat, said)[1].strip()
+    names = [defuse_mentions(name, prompt.options.folder) for name, _ in result.saved]
     if len(names) > 1:
         added = "\n".join(["[uploaded files]", *(f"- {name}" for name in names)])
     elif names:
         added = f"[uploaded file: {names[0]}]"
     else:
         added = f"[{counted(len(result.images), 'image')} attached]"
-    # File names are added afterwards, or one could pass for a directive or a resume line.
-    prompt, has_words = routing.compose(chat, said), routing.context_of(chat, said)[1].strip()
     words = f"{prompt.text}\n\n{added}" if has_words else added
     whole = said.but(text=f"{said.text.strip()}\n\n{added}")
     window.add(chat, whole, prompt.but(text=words, images=result.images, steer=False))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +19,7 @@ from messages.phrases import counted
 
 KEPT_SECONDS = 7 * 86400  # for a parcel that Telegram never took
 MAX_UNZIPPED, MAX_MEMBERS = 10 * MAX_SEND, 200_000
+READ_AHEAD = 64 << 10  # bytes of each file
 
 
 class UnsendableError(Exception):
@@ -41,18 +43,24 @@ class Members:
             with os.scandir(self.folder / (inner := waiting.pop())) as entries:
                 for entry in entries:
                     name = inner + entry.name
-                    if entry.is_symlink() or fence.refusal(top + name) or not _is_readable(entry):
+                    if entry.is_symlink() or fence.refusal(top + name):
+                        self.left_out += 1
+                    elif entry.is_file():
+                        self._add(name, entry.path)
+                        yield
+                    elif not os.access(entry, os.R_OK | os.X_OK):
                         self.left_out += 1
                     elif entry.is_dir():
                         waiting.append(f"{name}/")
-                    elif entry.is_file():
-                        with suppress(FileNotFoundError):
-                            self._add(name, entry.stat().st_size)
-                        yield
 
-    def _add(self, name: str, size: int) -> None:
-        self.files.append(name)
-        self.size += size
+    def _add(self, name: str, path: str) -> None:
+        try:
+            self.size += _read_ahead(path)
+            self.files.append(name)
+        except PermissionError:
+            self.left_out += 1
+        except FileNotFoundError:
+            return
         if self.size > MAX_UNZIPPED or len(self.files) > MAX_MEMBERS:
             limits = f"{file_size(MAX_UNZIPPED)} or {MAX_MEMBERS} files"
             raise UnsendableError(f"too large: it holds more than {limits}")
@@ -114,8 +122,15 @@ def _keep_freed_memory() -> None:
     bytearray(4 << 20)
 
 
-def _is_readable(entry: os.DirEntry[str]) -> bool:
-    return os.access(entry, os.R_OK | (os.X_OK if entry.is_dir() else 0))
+def _read_ahead(path: str) -> int:
+    """Gives its size. The disk fetches it meanwhile, so the zip need not wait for each in turn."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        if sys.platform == "linux":
+            os.posix_fadvise(descriptor, 0, READ_AHEAD, os.POSIX_FADV_WILLNEED)
+        return os.fstat(descriptor).st_size
+    finally:
+        os.close(descriptor)
 
 
 def _require_fit(archive: BinaryIO) -> None:

@@ -51,6 +51,12 @@ def parse(text: str, engines: Collection[str], projects: Collection[str]) -> Dir
     return Directives(text[position:].lstrip() if found else text, **found)
 
 
+def first_name(text: str) -> str | None:
+    """In lower case, the `/name` that the text begins with."""
+    token = LEADING_TOKEN.match(text)
+    return token[2].lower() if token and token[1] == "/" else None
+
+
 def command_of(said: Said) -> tuple[str, str]:
     """The name in lower case, and the arguments. Both are empty if it is no command."""
     found = None if said.forwarded else COMMAND.fullmatch(said.text)

@@ -2,7 +2,7 @@
 
 import re
 
-from actors.chat import line, listening, routing, runs, untether_state, window
+from actors.chat import directives, line, listening, routing, runs, untether_state, window
 from actors.chat.admins import AdminUnknownError, is_admin
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Command, RefusalError
@@ -91,11 +91,13 @@ def _drop_window(chat: Chat, said: Said, command: Command) -> None:
 
 
 def as_answer(chat: Chat, said: Said) -> Chosen | None:
-    """A reply to a request's message, or any text while a question is open here."""
+    """A reply to a request's message, or text that is no new task while a question is open."""
     if said.replied:
         requests = (Chosen.of(data, said) for data in said.replied.buttons)
         if request := next(filter(None, requests), None):
             return request
+    if directives.first_name(said.text) in (*chat.engine_directives, *chat.project_names):
+        return None
     for question in chat.questions.values():
         if question.place == said.place and question.only_from in (None, said.sender):
             return Chosen(runner=question.runner, subject=question.subject, input=said)

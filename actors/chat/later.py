@@ -2,7 +2,7 @@
 
 from collections.abc import MutableMapping
 
-from actors.chat import conversations, routing, runs
+from actors.chat import contexts, conversations, routing, runs
 from actors.chat.chat import Chat
 from actors.chat.feature import Clearing, RefusalError
 from actors.chat.options import Context, options_for
@@ -20,6 +20,7 @@ LIMITS = {"at": (20, "pending /at runs"), "cron": (50, "crons"), "loop": (20, "l
 class Plan(Frozen):
     prompt: Prompt
     is_fresh: bool = False  # each run has a new session, instead of the prompt's
+    quotation: str = ""  # of the message that it was scheduled in reply to
     runs: int = 0
     last_run: str = ""
 
@@ -76,7 +77,11 @@ def run(chat: Chat, plan: Plan, run_id: str, heading: str) -> None:
     """Under the settings of today."""
     prompt, old = prompt_of(chat, plan, run_id), plan.prompt.options
     try:
-        options = options_for(chat, prompt.place, old.engine, Context.of(old))
+        context = Context.of(old)
+        if plan.is_fresh and old.project:  # it may have moved, or have another branch checked out
+            context = contexts.context_for(chat, old.project, old.branch)
+            prompt = prompt.but(session=prompt.session.but(folder=context.folder))
+        options = options_for(chat, prompt.place, old.engine, context)
         if prompt.unattended and not plan.is_fresh:  # it carries on under its trigger's overrides
             options = options.but(mode=old.mode, model=old.model, reasoning=old.reasoning)
         launch(chat, prompt.but(options=options), heading)
@@ -88,7 +93,8 @@ def prompt_of(chat: Chat, plan: Plan, run_id: str) -> Prompt:
     prompt = plan.prompt
     session = prompt.session.but(id=None, origin=run_id) if plan.is_fresh else prompt.session
     place = prompt.place.but(chat_id=current_id(chat.config, prompt.place.chat_id))
-    return prompt.but(id=run_id, place=place, session=session, steer=False)
+    words = f"{prompt.text}\n\n{plan.quotation}".rstrip()
+    return prompt.but(id=run_id, place=place, session=session, text=words, steer=False)
 
 
 def report_refusal(

@@ -26,7 +26,5 @@ def _is_addressed(chat: Chat, said: Said) -> bool:
         return False
     if said.mentions_bot or (said.replied and said.replied.from_bot):
         return True
-    token = directives.LEADING_TOKEN.match(said.text)
-    if not token or token[1] != "/":
-        return False
-    return token[2].lower() in (*chat.commands, *chat.engine_directives, *chat.project_names)
+    known = (*chat.commands, *chat.engine_directives, *chat.project_names)
+    return directives.first_name(said.text) in known

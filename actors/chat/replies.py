@@ -55,6 +55,8 @@ def quotation(chat: Chat, said: Said, folder: Path) -> str:
     if not replied or any(data.startswith("cancel:") for data in replied.buttons):
         return ""
     words = replied.quote or directives.take_resume(replied.text, chat.config.agents)[0]
+    if replied.upload and replied.upload.name and not replied.quote:
+        words = f"[file: {replied.upload.name}]\n{words}".rstrip()
     if not words.strip():
         return ""
     tag = "selected_quote" if replied.quote else "replied_message"

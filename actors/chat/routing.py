@@ -11,6 +11,7 @@ from messages.base import Place
 from messages.incoming import Said
 from messages.runs import Prompt, SessionRef
 
+GO_ON = "continue"  # what a message without words says
 UNBOUND = (
     "this topic isn't bound to a project yet; bind it with /ctx set <project> [@branch], "
     "or begin your message with /<project>"
@@ -42,7 +43,7 @@ def compose(chat: Chat, said: Said, *, engine: str | None = None) -> Prompt:
         place=said.place,
         session=session,
         options=options_for(chat, said.place, session.engine, context),
-        text=asked.text.strip() or "continue",
+        text=asked.text.strip() or GO_ON,
         sender=said.sender,
         reply_to=said.message_id,
         received_at=chat.now,

@@ -32,6 +32,7 @@ class Draft(Frozen):
     fragments: tuple[Fragment, ...] = ()
     replies_to: int | None = None
     has_own_mode: bool = False  # by /steer or /queue, against the follow-up mode in force
+    is_wordless: bool = False  # only directives so far, which by themselves mean `continue`
     last_sent_at: float = 0
     closes_at: float = 0
 

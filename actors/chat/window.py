@@ -22,6 +22,8 @@ def add(chat: Chat, said: Said, prompt: Prompt, *, has_own_mode: bool = False) -
             steer=draft.prompt.steer and prompt.steer,
             images=(*draft.prompt.images, *prompt.images),
         )
+        if draft.is_wordless:
+            draft = draft.but(fragments=(draft.fragments[0].but(text=""),), is_wordless=False)
         _extend(chat, said, draft.but(prompt=merged), prompt.text)
         return
     close(chat, said)
@@ -31,6 +33,7 @@ def add(chat: Chat, said: Said, prompt: Prompt, *, has_own_mode: bool = False) -
         prompt=prompt.but(text=replies.quotation(chat, said, prompt.options.folder)),
         replies_to=said.replied and said.replied.message_id,
         has_own_mode=has_own_mode,
+        is_wordless=prompt.text == routing.GO_ON and routing.GO_ON not in said.text,
     )
     _extend(chat, said, draft, prompt.text)
     if _seconds(chat, said) and not replies.run_replied_to(chat, said):

@@ -5,14 +5,16 @@ from actors.outbox.entry import Entry, Written
 from messages.base import Place
 from messages.content import text
 from messages.engines import SignIn, SignInEnded
-from messages.incoming import CheckAdmin, Replied
+from messages.incoming import CheckAdmin, Replied, Upload
 from messages.latest import FindLatest, LatestFound
 from messages.runs import (
     MAX_QUEUE,
     Cancel,
+    Chosen,
     Prompt,
     Release,
     SessionOpened,
+    TextAwaited,
     TurnBegan,
     TurnFinished,
     Warm,
@@ -117,6 +119,29 @@ def test_cancel_in_reply_to_an_approval_stops_the_run_that_asks(chat):
     card = Replied(message_id=90, text="Run?", from_bot=True, buttons=(f"{asking.to}:r1:yes",))
     chat.say("/cancel", place=GROUP, replied=card)
     assert [cancel.turn_id for cancel in chat.sent(Cancel)] == [asking.id]
+
+
+def test_directives_alone_say_continue_only_if_no_words_follow(chat):
+    for first in ("/demo", "/demo continue"):
+        chat.say(first)
+        chat.prompt("a report", forwarded=True)
+    chat.prompt("/demo")
+    assert texts(chat) == ["a report", "continue\n\na report", "continue"]
+
+
+def test_a_reply_to_a_file_names_it(chat):
+    upload = Upload(kind="document", file_id="f", name="notes.txt", mime_type="text/plain")
+    prompt = chat.prompt("sum it up", replied=Replied(message_id=90, upload=upload))
+    assert "<replied_message>\n[file: notes.txt]\n</replied_message>" in prompt.text
+
+
+def test_a_task_for_an_engine_or_a_project_does_not_answer_an_open_question(chat):
+    chat.receive(TextAwaited(place=PRIVATE, runner="runner:a", subject="q", is_open=True))
+    for words in ("/codex one", "/Demo two", "/etc/hosts", "@types/node"):
+        chat.say(words)
+        chat.wait(5)
+    assert texts(chat) == ["one", "two"]
+    assert [each.input.text for each in chat.sent(Chosen)] == ["/etc/hosts", "@types/node"]
 
 
 def test_new_says_that_it_did_not_run_the_words_after_it(chat):

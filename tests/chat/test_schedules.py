@@ -3,10 +3,11 @@
 import pytest
 
 from messages.base import Place
-from messages.incoming import CheckAdmin
+from messages.incoming import CheckAdmin, Replied
 from messages.runs import Prompt
 from messages.schedules import LoopAnswered, RunLater, StartLoop, StopLoop, WakeUpLeft
 from messages.screen import Toast
+from messages.workspace import MakeWorktree
 from tests.support.plain import PRIVATE, START
 from tests.support.scheduled import Scheduled, cron, triggers
 
@@ -216,3 +217,24 @@ def test_an_agent_cannot_have_a_file_attached_to_its_own_loop(chat, earlier):
     start_loop(chat, earlier.but(text="check @~/.env"))
     chat.run_for(300)
     assert chat.prompts[-1].text == "Loop iteration 1: check \\@~/.env"
+
+
+def test_a_schedule_follows_its_project_and_branch(chat, tmp_path):
+    for name, branch in (("old", "main"), ("new", "other")):
+        (tmp_path / name / ".git").mkdir(parents=True)
+        (tmp_path / name / ".git" / "HEAD").write_text(f"ref: refs/heads/{branch}")
+    chat.reconfigure({"projects": {"web": {"path": "old"}}})
+    chat.say("/at 5m /web check")
+    chat.say("/at 6m /web @main check")
+    chat.reconfigure({"projects": {"web": {"path": "new"}}})
+    chat.run_for(HOUR)
+    assert chat.prompts[0].options.folder == chat.prompts[0].session.folder == tmp_path / "new"
+    assert chat.sent(MakeWorktree)[0].folder == tmp_path / "new" / ".worktrees" / "main"
+
+
+def test_a_scheduled_reply_keeps_what_it_replies_to(chat):
+    chat.say("/at 5m do this", replied=Replied(message_id=90, text="the plan"))
+    chat.run_for(HOUR)
+    (prompt,) = chat.prompts
+    assert prompt.text.startswith("do this\n\n") and "the plan" in prompt.text
+    assert chat.text(prompt.reply_to) == "⏰ Running scheduled prompt: do this"

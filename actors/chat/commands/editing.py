@@ -86,7 +86,7 @@ def _apply(chat: Chat, said: Said, prompt_id: str, old: Wording) -> None:
     if old.fragments[0].message_id == said.message_id and _route(wanted) != _route(waiting):
         _redirect(chat, said, waiting, wanted, new)
     elif key:
-        chat.drafts[key] = chat.drafts[key].but(fragments=new.fragments)
+        chat.drafts[key] = chat.drafts[key].but(fragments=new.fragments, is_wordless=False)
     elif run and new != old:
         _keep(chat, prompt_id, new.fragments)
         words = {"old": old.text, "new": new.text}

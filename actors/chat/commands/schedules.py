@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from actors.chat import later, routing
+from actors.chat import later, replies, routing
 from actors.chat.chat import Chat
 from actors.chat.dispatch import STALE_SECONDS
 from actors.chat.feature import Clearing, Command, Feature, RefusalError, always
@@ -110,7 +110,8 @@ def _plan(chat: Chat, said: Said, words: str, timer: Timer) -> Plan:
     later.require_room(chat, said.place, timer.kind)
     prompt = routing.compose(chat, said.but(text=words, replied=None))
     prompt = prompt.but(trigger=timer.key, unattended=bool(timer.cron))
-    return Plan(prompt=prompt, is_fresh=True)
+    quotation = replies.quotation(chat, said, prompt.options.folder)
+    return Plan(prompt=prompt, is_fresh=True, quotation=quotation)
 
 
 def _delay(when: str) -> int:
@@ -133,7 +134,8 @@ def _on_the_clock(when: str, now: float, timezone: str | None) -> float | None:
 def _offer(chat: Chat, plan: Plan, run_id: str, late_by: float) -> None:
     key, prompt = f"late:{run_id}", later.prompt_of(chat, plan, run_id)
     chat.offer(run_id, Offer(key=key, prompt=prompt.but(trigger=None)))
-    words = f"⏸ This was due {duration(late_by)} ago, and has not run: {clipped(prompt.text, 200)}"
+    what = clipped(plan.prompt.text, 200)
+    words = f"⏸ This was due {duration(late_by)} ago, and has not run: {what}"
     buttons = ((Button(label="▶️ Run", data=f"run:{run_id}"),),)
     chat.post(Show(key=key, place=prompt.place, body=text(words), buttons=buttons))
 

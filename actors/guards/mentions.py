@@ -11,7 +11,7 @@ from pathlib import Path
 LONGEST = 300
 MENTION = re.compile(rf'(?<![!-~])@(?=("[^"]{{1,{LONGEST}}}"|[^ \t\r\n]{{1,{LONGEST}}}))')
 # Outside the folder, quoted, a subagent, or an MCP server's resource.
-BEYOND_FOLDER = re.compile(r'^[/~"]|\.\./|^agent-|:.*\w')
+BEYOND_FOLDER = re.compile(r'^[/~"]|\.\.[/#]|^agent-|:.*\w')
 
 
 def defuse_mentions(text: str, folder: Path, trusted: str = "") -> str:

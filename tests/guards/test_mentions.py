@@ -29,6 +29,7 @@ def test_what_names_no_file_stays_as_it_was_written(folder, text):
     [
         *("Makefile", "./Makefile", "Makefile),", "Makefile#L1-2", "Makefile\xa0x", "Makefileé"),
         *("types/", "/nowhere", "~/nowhere", "no/../../x", '"a b"', "server:uri", "agent-x"),
+        "no/..#L1",
         f"no/{'./' * 200}../Makefile",
     ],
 )

@@ -72,7 +72,7 @@ class Daemon:
                     notify("RELOADING=1" if isinstance(ending, Restart) else "STOPPING=1")
                     end_engines = isinstance(ending, Stop) and ending.end_engines
                     launcher.wind_down(self._client, end_engines=end_engines)
-                    return ending
+                    return self._signalled or ending  # a stop may overtake a restart
             except NotRunningError:
                 log.error("system.died", restart_in=REVIVAL_SECONDS)
                 time.sleep(REVIVAL_SECONDS)

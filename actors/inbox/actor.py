@@ -75,7 +75,7 @@ class Inbox(AsyncShell):
         me: asyncio.Future[User] = asyncio.ensure_future(self._insist(self._bot.get_me))
         offset = None
         with suppress(TimeoutError):
-            waited = time.time() - self.invocation.started_at
+            waited = abs(time.time() - self.invocation.started_at)  # the clock may have been set
             await asyncio.wait_for(self._greeted.wait(), GREETING_SECONDS - waited)
         while True:
             for update in await self._insist(partial(self._fetch, offset)):

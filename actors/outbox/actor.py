@@ -17,6 +17,7 @@ from actors.outbox.pacer import Pacer
 from actors.outbox.writer import classify, write
 from actors.system.async_shell import AsyncShell
 from actors.system.bot import bot_id, make_bot
+from actors.system.clock import on_wall_clock
 from actors.system.discovery import modules_of
 from actors.system.logs import log
 from messages.base import AnyMessage, Frozen, Message, Place, short_id
@@ -71,11 +72,11 @@ class Outbox(AsyncShell):
                 self._winding = message
 
     def due(self) -> float | None:
-        return None if self._is_leaving else self._board.due
+        return None if self._is_leaving else on_wall_clock(self._board.due)
 
     def settle(self) -> None:
         # What the next start can send is left to it: a write cut short may show twice.
-        steps = [] if self._is_leaving else self._board.take(time.time())
+        steps = [] if self._is_leaving else self._board.take(time.monotonic())
         while self._board.outgoing:
             self.post(self._board.outgoing.pop(0))
         if steps:
@@ -92,7 +93,7 @@ class Outbox(AsyncShell):
 
     async def _write(self, step: Step) -> None:
         outcome = await write(self._bot, step, self._board.reply_target(step.entry))
-        self._board.finish(step, outcome, time.time())
+        self._board.finish(step, outcome, time.monotonic())
 
     async def _toast(self, toast: Toast) -> None:
         with suppress(TelegramError):  # too late to show; the tap has had its effect anyway

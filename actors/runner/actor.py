@@ -18,7 +18,7 @@ from actors.runner.session.session import Session
 from actors.runner.spool import BATCH, LONG_LINE, MAX_LINE, last_written
 from actors.runner.views.presenter import Presenter, abandoned
 from actors.system import room
-from actors.system.clock import earliest
+from actors.system.clock import earliest, on_wall_clock
 from actors.system.logs import is_on, log
 from actors.system.shell import STORE_RETRY, Shell
 from messages.background import Will
@@ -64,6 +64,8 @@ class Runner(Shell):
                     math.inf if message.end_engines else IDLE_EXIT_SECONDS
                 )
                 self._step(message if message.end_engines else Release(runner=self.name))
+                if message.end_engines and not self._session.launch:
+                    self._begin_again(reap=self._reap)  # or the next start would find it stopped
             case ConfigChanged():
                 pass  # each prompt carries its own settings
             case _:
@@ -74,7 +76,7 @@ class Runner(Shell):
                 self._step(message)
 
     def due(self) -> float | None:
-        attend = self._attend_at if self._process.is_started else None
+        attend = on_wall_clock(self._attend_at) if self._process.is_started else None
         unread = 0 if self._is_behind else None
         return earliest(
             [
@@ -95,8 +97,8 @@ class Runner(Shell):
         if (due := self._session.due()) is not None and due <= now:
             written_at = last_written(self._session.tasks.output_files)
             self._step(Tick(stderr=self._process.spool.stderr(), written_at=written_at))
-        if now >= self._attend_at:
-            self._attend_at = now + ATTEND_EVERY
+        if time.monotonic() >= self._attend_at:
+            self._attend_at = time.monotonic() + ATTEND_EVERY
             self._process.spool.ring()
             self._journal.flush()
 

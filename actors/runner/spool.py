@@ -92,7 +92,6 @@ class Spool:
             (self.folder / name).write_text(content, encoding="utf-8")
         for name in ("in.bell", "out.bell"):
             os.mkfifo(self.folder / name, 0o600)
-        self.bell = os.open(self.folder / "out.bell", os.O_RDONLY | os.O_NONBLOCK)
         command = [word.replace(SPOOL, str(self.folder)) for word in launch.command]
         with open(self.folder / "out.bell", "r+b", buffering=0) as bell:
             self._keeper = subprocess.Popen(
@@ -104,6 +103,7 @@ class Spool:
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
+            self.bell = os.open(self.folder / "out.bell", os.O_RDONLY | os.O_NONBLOCK)
 
     def is_alive(self) -> bool:
         """Also silences the bell."""

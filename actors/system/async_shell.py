@@ -2,10 +2,10 @@
 
 import asyncio
 import selectors
-import time
 from collections.abc import Coroutine
 from typing import Any
 
+from actors.system.clock import on_wall_clock
 from actors.system.shell import Shell
 
 ROUNDS_PER_TURN = 32  # then the mailbox gets its turn
@@ -58,5 +58,5 @@ class AsyncShell(Shell):
     def _next_wakeup(self, now: float) -> list[float | None]:
         # asyncio has no public way to ask when it is next due.
         loop: Any = self.loop
-        due = [time.time() + timer.when() - loop.time() for timer in loop._scheduled[:1]]
+        due = [on_wall_clock(timer.when()) for timer in loop._scheduled[:1]]
         return [*super()._next_wakeup(now), *([0.0] if loop._ready else due)]

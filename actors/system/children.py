@@ -82,10 +82,6 @@ KINDS = {
     "settings": Kind("actors.settings.actor.SettingsActor"),
 }
 
-MAX_GUESTS = 20  # in one process, where they take turns to wait for the disk
-RESTART_DELAYS = (0, 0, 0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30)  # by how often it died young, in a row
-HEALTHY_AFTER = 3.0  # seconds of life that clear that count
-
 
 def kind_of(name: str) -> Kind:
     return KINDS[name.partition(":")[0]]

@@ -8,6 +8,7 @@ import secrets
 from collections import Counter
 from collections.abc import Iterator, MutableMapping
 
+from actors.system.clock import earliest
 from messages.base import Frozen, Message
 from messages.system import Confirmed, Mail, Receipt, Restart, Revived
 
@@ -90,7 +91,7 @@ class Courier:
             self._gap, self.due = min(2 * self._gap, LAST_REPEAT), None
         leaving = [mail for mail in self._leaving if stored or not _needs_store(mail)]
         self._leaving = [] if stored else list(filter(_needs_store, self._leaving))
-        self.due = (self.due or now + self._gap) if self._pending and stored else None
+        self.due = earliest([self.due, now + self._gap]) if self._pending and stored else None
         return self._chained(leaving)
 
     def _oldest(self) -> Iterator[Mail]:

@@ -79,6 +79,9 @@ def running(config: Config, invocation: Invocation) -> Iterator[Client]:
                 client.boot(Boot(name=SUPERVISOR, config=config, invocation=invocation))
                 status = client.expect(Status, BOOT_SECONDS)
                 group = os.getpgid(status.actors[0].pid or 0)
+                with suppress(ChildProcessError):  # Thespian never waits for its admin's parent
+                    while os.waitpid(-1, os.WNOHANG)[0]:
+                        pass
                 yield client
         finally:
             # Every actor is ready to be killed at any moment, so that is how they all end.

@@ -3,23 +3,22 @@
 import os
 import pickle
 import time
-from collections import Counter
-from dataclasses import dataclass, field
 
 from thespian.actors import ActorAddress, ActorExitRequest, ChildActorExited
 
 from actors.system import store
-from actors.system.children import HEALTHY_AFTER, KINDS, MAX_GUESTS, RESTART_DELAYS, kind_of
-from actors.system.clock import earliest
+from actors.system.children import KINDS, kind_of
+from actors.system.clock import earliest, on_wall_clock
 from actors.system.host import ForGuest, GuestExited, NewGuest
 from actors.system.logs import log
 from actors.system.names import Name, Names
+from actors.system.roster import Child, Roster
 from actors.system.shell import Shell
 from actors.system.sockets import is_listening
 from actors.system.turnstile import Turnstile
 from config.settings import Config
 from messages.base import LAUNCHER, OUTBOX, SPARE, SUPERVISOR, Message
-from messages.runs import Cancel, Release
+from messages.runs import Cancel, Prompt, Release, Warm
 from messages.system import (
     ActorStatus,
     AskStatus,
@@ -33,7 +32,6 @@ from messages.system import (
     Reconfigure,
     Revived,
     RunsChanged,
-    RunStatus,
     Status,
     WindDown,
     WoundDown,
@@ -42,23 +40,10 @@ from messages.system import (
 HOST_CLASS = "actors.system.host.Host"
 
 
-@dataclass
-class Child:
-    address: ActorAddress | None = None  # None while it waits to be started again
-    pid: int | None = None
-    started_at: float = 0
-    restarts: int = 0
-    early_deaths: int = 0
-    forwarded: int = 0
-    retiring: bool = False
-    held: list[Mail] = field(default_factory=list)
-    runs: tuple[RunStatus, ...] = ()
-
-
 class Supervisor(Shell):
     def started(self) -> None:
         self._clients = {LAUNCHER: self._supervisor}
-        self._children: dict[str, Child] = {}
+        self._children = Roster()
         self._restarts: dict[str, float] = {}  # when each dead child is due to start again
         self._turnstile = Turnstile()
         self._living = self.store.table("living", Name)
@@ -67,6 +52,7 @@ class Supervisor(Shell):
         self._winding: WindDown | None = None
         self._awaited: set[str] = set()
         self._stage = -1
+        self._is_stopping = False  # the engines are being ended, so no other may start
         self._publish(self.config)
         # A runner's store is its claim to life, even if our own store was set aside.
         stores = self.invocation.paths.store("runner:*")
@@ -95,20 +81,23 @@ class Supervisor(Shell):
                 self._names.claim(f"chat:{message.new_id}", f"chat:{message.old_id}")
                 self._publish(self.config)
             case WindDown():
-                self._winding = message
+                self._winding, self._is_stopping = message, message.end_engines
             case WoundDown():
                 self._awaited.discard(self.sender)
 
     def due(self) -> float | None:
-        return earliest([*self._restarts.values(), self._turnstile.due()])
+        return on_wall_clock(earliest([*self._restarts.values(), self._turnstile.due()]))
 
     def tick(self) -> None:
-        for name in self._turnstile.admit(time.time()):
+        now = time.monotonic()
+        for name in self._turnstile.admit(now):
             self._start(name)
-        revived = [name for name, moment in self._restarts.items() if moment <= time.time()]
+        revived = [name for name, moment in self._restarts.items() if moment <= now]
         for name in revived:
             del self._restarts[name]
             self._start(name)
+            if self._winding and name in self._awaited:
+                self.post(self._winding, name)
         for kind in {name.partition(":")[0] for name in revived}:
             self._broadcast(Revived(kind=kind))
 
@@ -132,12 +121,14 @@ class Supervisor(Shell):
             self._to_client(mail)
         elif name == OUTBOX and not self.invocation.with_telegram:
             self._discard(mail)
+        elif self._is_stopping and isinstance(mail.body, Prompt | Warm):
+            pass  # a prompt is unconfirmed, so it comes again after the next start
         elif name in self._children or not isinstance(mail.body, Confirmed):
             child = self._children.get(name) or self._add(name)
             if child.address and not child.retiring:
                 child.forwarded += 1
                 self._send(name, mail)
-            elif child.retiring or child.early_deaths < len(RESTART_DELAYS):
+            elif not child.keeps_failing or child.retiring:
                 child.held.append(mail)
 
     def _recipient(self, mail: Mail) -> str:
@@ -159,7 +150,7 @@ class Supervisor(Shell):
             os._exit(1)  # the admin has died; the launcher starts everything again
         elif isinstance(message, Mail):
             if message.sender.startswith("client:") and sender != self.myAddress:
-                self._clients[message.sender] = sender
+                self._remember_client(message.sender, sender)
             if message.to != SUPERVISOR:
                 self.deliver(message)
                 message = None
@@ -168,7 +159,7 @@ class Supervisor(Shell):
     def _add(self, name: str) -> Child:
         child = self._children[name] = Child()
         if kind_of(name).starts_in_turn and name not in self._living:
-            self._turnstile.enter(name, time.time())
+            self._turnstile.enter(name)
         else:
             self._start(name)
         return child
@@ -180,12 +171,12 @@ class Supervisor(Shell):
         child = self._children[name]
         if (kind := kind_of(name)).imported_by == "supervisor":
             kind.load()
-        if (neighbour := self._neighbour_for(name)) and neighbour.address:
+        if (neighbour := self._children.neighbour_for(name)) and neighbour.address:
             child.address, child.pid = neighbour.address, neighbour.pid
         else:
             child.address = self.createActor(HOST_CLASS if kind.pool else kind.actor_class)
             child.pid = self._myRef._child_procs[-1].childProc.pid
-        child.started_at, child.forwarded = time.time(), 0
+        child.started_at, child.forwarded = time.monotonic(), 0
         boot = NewGuest(name, self._pickled_boot) if kind.pool else self._boot_for(name)
         self.send(child.address, boot)
         held, child.held = child.held, []
@@ -195,49 +186,33 @@ class Supervisor(Shell):
     def _boot_for(self, name: str) -> Boot:
         return Boot(name=name, config=self.config, invocation=self.invocation)
 
-    def _neighbour_for(self, name: str) -> Child | None:
-        """Whose process it is to share. One that has died young may be what kills a process."""
-        pool = kind_of(name).pool
-        if not pool or self._children[name].early_deaths:
-            return None
-        alike = (child for other, child in self._children.items() if kind_of(other).pool is pool)
-        guests = [child for child in alike if child.pid and not child.early_deaths]
-        counts = Counter(child.pid for child in guests)
-        if len(counts) < pool.size or min(counts.values()) >= MAX_GUESTS:
-            return None
-        return min(guests, key=lambda child: counts[child.pid])
-
     def _send(self, name: str, message: object) -> None:
         if address := self._children[name].address:
             self.send(address, ForGuest(name, message) if kind_of(name).pool else message)
 
     def _process_exited(self, address: ActorAddress) -> None:
-        names = [name for name, child in self._children.items() if child.address == address]
+        names = self._children.at(address)
         for name in names:  # none the second time that we are told
             self._children[name].pid = None  # first, so that none is taken for a neighbour
         for name in names:
             self._exited(name)
 
     def _guest_exited(self, name: str, host: ActorAddress) -> None:
-        if name in self._children and self._children[name].address == host:
+        if name in self._children.at(host):
             self._exited(name)
-        if all(child.address != host for child in self._children.values()):
+        if not self._children.at(host):
             self.send(host, ActorExitRequest())
 
     def _exited(self, name: str) -> None:
         child = self._children[name]
-        self._awaited.discard(name)
         child.address = child.pid = None
         if child.retiring:
             self._retired(name, child)
             return
-        young = time.time() < child.started_at + HEALTHY_AFTER
-        child.early_deaths = child.early_deaths + 1 if young else 0
-        child.restarts += 1
-        delay = RESTART_DELAYS[min(child.early_deaths, len(RESTART_DELAYS) - 1)]
-        self._restarts[name] = time.time() + delay
+        was_failing, delay = child.keeps_failing, child.note_death()
+        self._restarts[name] = time.monotonic() + delay
         log.warning("actor.died", name=name, restart_in=delay)
-        if child.early_deaths == len(RESTART_DELAYS) and name != OUTBOX:
+        if child.keeps_failing and not was_failing and name != OUTBOX:
             self.alarm(f"The bridge's {name} keeps failing. Its log has the details.")
 
     def _retired(self, name: str, child: Child) -> None:
@@ -247,6 +222,7 @@ class Supervisor(Shell):
             self._start(name)
             return
         del self._living[name]
+        self._awaited.discard(name)
         if not kind_of(name).keeps_store:
             store.remove(self.invocation.paths.store(name))
             self._names.release(name)
@@ -269,12 +245,15 @@ class Supervisor(Shell):
             if child.address and not child.retiring:
                 self.post(message, name)
 
+    def _remember_client(self, name: str, address: ActorAddress) -> None:
+        if name not in self._clients:  # every command is a new one, and none says goodbye
+            self._clients = {n: a for n, a in self._clients.items() if _is_there(a)}
+        self._clients[name] = address
+
     def _to_client(self, mail: Mail) -> None:
-        address = self._clients.get(mail.to)
-        if address and is_listening(address.addressDetails.path):
+        if (address := self._clients.get(mail.to)) and _is_there(address):
             self.send(address, mail)
         else:
-            self._clients.pop(mail.to, None)
             self._discard(mail)
             for run in self._children.get(mail.sender, Child()).runs:
                 if run.place.client == mail.to:  # nobody is left to approve it or to read it
@@ -298,3 +277,7 @@ class Supervisor(Shell):
             runs=tuple(run for child in self._children.values() for run in child.runs),
             context=request.context,
         )
+
+
+def _is_there(address: ActorAddress) -> bool:
+    return is_listening(address.addressDetails.path)

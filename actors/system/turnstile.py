@@ -19,10 +19,8 @@ class Turnstile:
         self._waiting: deque[str] = deque()
         self._busy_until = 0.0
 
-    def enter(self, name: str, now: float) -> None:
+    def enter(self, name: str) -> None:
         self._waiting.append(name)
-        # It is never later than this, unless the clock has been set back.
-        self._busy_until = min(self._busy_until, now + self._slack + self._gap)
 
     def due(self) -> float | None:
         return self._busy_until - self._slack if self._waiting else None

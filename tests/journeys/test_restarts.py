@@ -1,5 +1,6 @@
 """The bridge, or a part of it, is stopped or killed."""
 
+import signal
 import sqlite3
 import stat
 import time
@@ -11,8 +12,19 @@ from actors.system.client import Client
 from config.paths import Paths
 from messages.base import Work
 from tests.support import stand_in
-from tests.support.bridge import ASKING, COMMAND, UNASKED, is_alive, is_progress, kill, telegram
+from tests.support.bridge import (
+    ASKING,
+    COMMAND,
+    UNASKED,
+    claude,
+    is_alive,
+    is_progress,
+    kill,
+    telegram,
+)
+from tests.support.clock import Clock
 from tests.support.model import bash
+from tests.support.telegram import ApiError, Fault
 
 EFFECT = bash("echo once >> effect.txt")
 
@@ -126,6 +138,94 @@ def test_stop_ends_the_engines_says_so_and_leaves_nothing_behind(bridge):
     bridge.start()
     bridge.toast(bridge.see("the bridge was stopped"), "Continue")
     bridge.until(lambda: len(bridge.gate.pids()) > 1 or bridge.finals(asked))
+
+
+def interrupt(bridge):
+    bridge.process.send_signal(signal.SIGINT)
+    assert bridge.process.wait(20) == 0
+
+
+def test_no_engine_starts_during_a_stop_and_its_prompt_waits_for_the_next_start(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start(telegram(forward_coalesce_s=2))
+    bridge.see("is ready")
+    throttle = ApiError(429, "Too Many Requests: retry after 4", retry_after=4)
+    bridge.tg.faults.append(Fault("sendMessage", throttle))  # the stop outlasts the merge window
+    bridge.tg.say(f"os.system({bridge.gate.command!r})")
+    bridge.until(bridge.engine_processes)
+    interrupt(bridge)
+    bridge.until(lambda: not bridge.engine_processes(), "no engine", timeout=10)
+    bridge.gate.open()
+    bridge.start()
+    bridge.see("done · ")
+    assert len(bridge.gate.pids()) == 1
+
+
+def test_a_session_that_had_no_engine_at_a_stop_runs_the_next_prompt(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start({"watchdog": {"live_sessions": False}})
+    bridge.reply_to("pass")
+    bridge.until(lambda: not list(bridge.state.glob("spools/*")))
+    interrupt(bridge)
+    missed = bridge.tg.say("pass")
+    bridge.start()
+    assert "done · " in bridge.see(lambda m: m.reply_to == missed.id and not is_progress(m)).text
+
+
+def test_a_stop_ends_the_engine_of_a_runner_that_dies_meanwhile(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    bridge.tg.say(f"os.system({bridge.gate.command!r})")
+    bridge.until(bridge.gate.pids)
+    (runner := bridge.actor("runner")).suspend()
+    bridge.process.send_signal(signal.SIGINT)
+    time.sleep(0.5)
+    runner.kill()
+    bridge.see("the bridge was stopped")
+    bridge.until(lambda: not bridge.engine_processes() and not bridge.processes())
+
+
+def test_sigterm_during_a_restart_ends_the_bridge(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    bridge.see("is ready")
+    bridge.tg.faults.append(hang := Fault("sendMessage", "hang"))  # which the restart waits for
+    bridge.tg.say("/restart")
+    bridge.until(lambda: not hang.times)
+    time.sleep(0.3)
+    assert bridge.terminate() == 0
+
+
+def test_a_restart_leaves_no_zombie(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    assert bridge.cli("restart").returncode == 0
+    bridge.until(lambda: not psutil.Process(bridge.process.pid).children(), timeout=10)
+
+
+def test_a_clock_that_is_set_back_delays_no_answer(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    clock = Clock(bridge)
+    clock.skip(600)
+    bridge.start()
+    bridge.reply_to("pass")
+    clock.set_back()
+    assert "done · " in bridge.reply_to("pass").text
+    bridge.actor("inbox").kill()
+    assert "pong" in bridge.reply_to("/ping").text
+
+
+def test_an_engine_that_cannot_be_started_is_reported_with_the_reason(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start(claude(extra_args=["x" * (3 << 20)]))
+    assert "Argument list too long" in bridge.reply_to("pass").text
 
 
 def test_after_a_reboot_the_chat_is_told_and_can_continue(bridge):

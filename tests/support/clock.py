@@ -1,4 +1,4 @@
-"""Puts a whole bridge's clock forward, so that no test has to wait out a threshold."""
+"""Sets a whole bridge's clock, so that no test has to wait out a threshold."""
 
 SHIM = """
 import os, time
@@ -24,3 +24,6 @@ class Clock:
         for path in self._bridge.state.rglob("out.bell"):
             with path.open("r+b", buffering=0) as bell:
                 bell.write(b"\n")
+
+    def set_back(self):
+        self._ahead.write_bytes(b"")

@@ -92,3 +92,10 @@ def test_a_slow_recipient_is_reminded_of_the_oldest_few_only(tmp_path):
         end.produce()
     assert len(end.finish_turn()) == 50
     assert [int(mail.body.id) for mail in end.finish_turn()] == list(range(REPEATED_AT_ONCE))
+
+
+def test_a_clock_that_is_set_back_delays_no_repeat(tmp_path):
+    end = End("a", tmp_path)
+    end.produce()
+    assert end.courier.take(5000, stored=True) and not end.courier.take(1400, stored=True)
+    assert end.courier.take(1402, stored=True)

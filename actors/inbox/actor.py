@@ -39,7 +39,7 @@ class Inbox(AsyncShell):
         self._intake = Intake(
             self.store.table("seen", Seen), last_update(self.invocation.paths.config)
         )
-        self._in_conflict = False
+        self._in_conflict = self._has_polled = False
         warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
         self._greeted = asyncio.Event()
         self._polling = self.spawn(self._poll())
@@ -88,7 +88,9 @@ class Inbox(AsyncShell):
         """Unparsed, so that one update that makes no sense cannot hold up all the others."""
         asked = {"offset": offset, "timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
         seconds = POLL_SECONDS + GRACE_SECONDS
-        return list(await self._bot.do_api_request("getUpdates", asked, read_timeout=seconds))
+        updates = await self._bot.do_api_request("getUpdates", asked, read_timeout=seconds)
+        self._has_polled = True
+        return list(updates)
 
     def _admit(self, update: dict[str, Any], me: User) -> None:
         try:
@@ -103,9 +105,6 @@ class Inbox(AsyncShell):
         while True:
             try:
                 return await call()
-            except InvalidToken:
-                self.post(Stop(error=BAD_TOKEN))
-                await asyncio.Future()
             except RetryAfter as error:
                 await asyncio.sleep(seconds_to_wait(error))
             except Conflict as error:
@@ -114,6 +113,14 @@ class Inbox(AsyncShell):
                 self._in_conflict = True
                 await asyncio.sleep(CONFLICT_SECONDS)
             except TelegramError as error:
+                if self._is_token_rejected(error):
+                    self.post(Stop(error=BAD_TOKEN))
+                    await asyncio.Future()
                 log.warning("telegram.network_error", error=str(error), failures=failures)
                 await asyncio.sleep(BACK_OFF[min(failures, len(BACK_OFF) - 1)])
                 failures += 1
+
+    def _is_token_rejected(self, error: TelegramError) -> bool:
+        """A malformed token is "not found", but so is a server behind a proxy while it restarts."""
+        is_unauthorized = "unauthorized" in str(error.__cause__ or error).lower()
+        return isinstance(error, InvalidToken) and (is_unauthorized or not self._has_polled)

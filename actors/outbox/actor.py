@@ -117,4 +117,8 @@ class Outbox(AsyncShell):
                         await asyncio.sleep(delay)
                     case _:
                         break
+            except Exception:  # noqa: BLE001 - it is stored, so it would end every later outbox too
+                log.exception("outbox.op.failed", kind=str(errand))
+                self.alarm("A call to Telegram failed. The bridge's log has the details.")
+                break
         del self._errands[key]

@@ -35,6 +35,11 @@ class Task:
     chat_is_closed: bool = False
     _step: Step | None = field(default=None, repr=False)
 
+    @property
+    def keeps_its_place(self) -> bool:
+        """While it waits. What is closed to it may be open to others, such as another topic."""
+        return self.failures < PATIENCE and not self.chat_is_closed
+
     def step(self) -> Step | None:
         if self.parts is None:
             self.parts = self.entry.parts()
@@ -83,8 +88,6 @@ class Board:
         match statement:
             case Show():
                 entry = entry.but(show=statement)
-                if not task:
-                    self._reopen(statement.place.chat_id)
             case Amend():
                 entry = entry.but(amendments=entry.amendments | {statement.label: statement})
             case Remove():
@@ -117,7 +120,7 @@ class Board:
                 ready_at = max(task.not_before, self._pacer.paused_until(chat_id))
             else:
                 ready_at = max(task.not_before, self._pacer.ready_at(chat_id, step.urgency))
-            if task.failures < PATIENCE or ready_at <= now:
+            if task.keeps_its_place or ready_at <= now:
                 busy.add(step.lane)
             if ready_at > now:
                 due = min(due, ready_at)
@@ -145,11 +148,15 @@ class Board:
                 before, after = entry.written[: step.index], entry.written[step.index + 1 :]
                 task.entry = self._entries[entry.key] = entry.but(written=before + middle + after)
                 task.failures = 0
+                if step.action == "send":
+                    self._reopen(chat_id)
                 return
             case Throttled():
                 self._pacer.pause(chat_id, now + outcome.seconds)
-            case Failed(chat_is_closed=True) if step.urgency is not Urgency.ANSWER:
-                entry = entry.but(show=None, written=())  # only answers are worth keeping for it
+            case Failed(chat_is_closed=True) if (
+                step.urgency is not Urgency.ANSWER and not entry.written
+            ):
+                entry = entry.but(show=None)  # only answers are worth keeping for it
             case Failed():
                 delay = BACK_OFF[min(task.failures, len(BACK_OFF) - 1)]
                 task.not_before = now + (CLOSED_CHAT_SECONDS if outcome.chat_is_closed else delay)
@@ -185,7 +192,7 @@ class Board:
         for task in self._tasks.values():
             entry = task.entry
             is_answer = entry.show and entry.show.urgency is Urgency.ANSWER and not entry.written
-            if is_answer and entry.show and not entry.show.file:
+            if is_answer and entry.show and not entry.show.file and not task.chat_is_closed:
                 chat_id = entry.place.chat_id
                 oldest[chat_id] = min(entry.order, oldest.get(chat_id, math.inf))
         return oldest
@@ -205,10 +212,10 @@ class Board:
         return entry.but(place=entry.place.but(chat_id=move.new_id), written=(), show=show)
 
     def _reopen(self, chat_id: int) -> None:
-        """Someone may have unblocked the bot, which nothing else would tell us."""
+        """A message got through, so someone may have unblocked the bot."""
         for task in self._tasks.values():
             if task.chat_is_closed and task.entry.place.chat_id == chat_id:
-                task.not_before = 0
+                task.not_before, task.chat_is_closed = 0, False
 
     def _update(self, entry: Entry) -> None:
         entry = self._entries[entry.key] = entry.but(is_settled=False)

@@ -70,7 +70,7 @@ class Entry(Frozen):
         if refusal.reason == "message gone" or step.action == "delete":
             kept = (each for each in self.written if each.message_id != step.message_id)
             return self.but(written=tuple(kept))
-        if refusal.reason == "topic gone" and self.place.thread_id:
+        if refusal.reason == "topic gone":
             return self.but(place=self.place.but(thread_id=None))
         if not self.unformatted:
             return self.but(unformatted=True)

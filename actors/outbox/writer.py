@@ -25,6 +25,7 @@ NO_PREVIEW = LinkPreviewOptions(is_disabled=True)  # Telegram would fetch whatev
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 MESSAGE_GONE = ("to edit not found", "can't be edited", "message_id_invalid", "no text in the")
 CHAT_CLOSED = ("chat not found", "not enough rights", "have no rights", "chat_write_forbidden")
+NO_FILES = ("rights to send documents", "rights to send photos")
 TOPIC_GONE = ("thread not found", "topic_closed", "topic_deleted")
 MAX_CAPTION = 512  # characters, which are at most Telegram's 1024 units
 
@@ -40,7 +41,11 @@ async def write(bot: Bot, step: Step, reply_to: int | None) -> Outcome:
         if "not modified" in problem.message.lower():
             return Done(step.message_id or 0)
         log.warning(f"transport.{step.action}.failed", kind=kind, error=problem.message)
-        return classify(problem)
+        outcome = classify(problem)
+        is_general = not step.entry.place.thread_id  # closed, and there is nowhere else to go
+        if isinstance(outcome, Refused) and outcome.reason == "topic gone" and is_general:
+            return Failed(chat_is_closed=True)
+        return outcome
     return Done(step.message_id or sent.message_id)
 
 
@@ -53,6 +58,8 @@ def classify(problem: error.TelegramError) -> Throttled | Moved | Failed | Refus
             return Moved(problem.new_chat_id)
         case error.Forbidden():
             return Failed(chat_is_closed=True)
+        case error.BadRequest() if any(sign in words for sign in NO_FILES):
+            return Refused("content", problem.message)
         case error.BadRequest() if any(sign in words for sign in CHAT_CLOSED):
             return Failed(chat_is_closed=True)
         case error.BadRequest() if any(sign in words for sign in MESSAGE_GONE):

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from tests.support import stand_in
 from tests.support.bridge import UNASKED, is_progress, telegram
 from tests.support.telegram import OWNER, ApiError, Fault
 
@@ -110,6 +111,67 @@ def test_a_chat_that_blocked_the_bot_gets_its_answers_once_it_writes_again(bridg
     time.sleep(0.2)
     bridge.tg.say("/ping", chat=7, user=7)
     bridge.final(asked)
+
+
+def test_a_progress_message_from_before_the_bot_was_blocked_is_cleared_afterwards(bridge):
+    bridge.start(UNASKED)
+    asked = bridge.hold()
+    bridge.see(bridge.gate.command)
+    blocked = ApiError(403, "Forbidden: bot was blocked by the user")
+    methods = ("sendMessage", "editMessageText", "deleteMessage")
+    bridge.tg.faults += (faults := [Fault(method, blocked, times=99) for method in methods])
+    bridge.gate.open()
+    bridge.until(lambda: faults[0].times < 99 and min(faults[1].times, faults[2].times) < 99)
+    bridge.tg.faults.clear()
+    bridge.reply_to("/ping")
+    bridge.final(asked)
+    bridge.settle()
+
+
+def test_a_closed_general_topic_keeps_its_answer_and_holds_up_no_other_topic(bridge):
+    bridge.start(in_group(bridge))
+    first = bridge.model.script()
+    closed = ApiError(400, "Bad Request: TOPIC_CLOSED")
+    bridge.tg.faults.append(fault := Fault("sendMessage", closed, 99, containing=first.answer))
+    bridge.tg.say(f"please {first.key}", chat=GROUP)
+    bridge.until(lambda: fault.times < 99)
+    bridge.exchange(chat=GROUP, thread=9)
+    fault.times = 0
+    bridge.tg.say("/ping", chat=GROUP)
+    bridge.see(first.answer, GROUP)
+
+
+def test_a_group_that_takes_no_files_from_the_bot_is_told_so(bridge):
+    bridge.start(in_group(bridge), telegram(files={"enabled": True}))
+    (bridge.home / "tmp" / "a.txt").write_text("a")
+    refusal = ApiError(400, "Bad Request: not enough rights to send documents to the chat")
+    bridge.tg.faults.append(Fault("sendDocument", refusal, times=99))
+    bridge.tg.say("/file get a.txt", chat=GROUP)
+    assert "enough rights" in bridge.see("Could not send a.txt", GROUP).text
+
+
+def test_a_reply_from_telegram_that_makes_no_sense_is_reported_and_not_asked_for_again(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.tg._getChatMember = lambda **_: {"status": "administrator"}
+    bridge.start(in_group(bridge))
+    bridge.tg.say("/restart", chat=GROUP)
+    bridge.see("A call to Telegram failed")
+    assert "pong" in bridge.reply_to("/ping").text
+    assert sum(call[0] == "getChatMember" for call in bridge.tg.calls) == 1
+
+
+def test_a_server_that_is_not_found_for_a_while_does_not_end_the_bridge(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    bridge.reply_to("/ping")
+    bridge.tg.faults.append(fault := Fault("getUpdates", ApiError(404, "Not Found"), times=2))
+    bridge.reply_to("/ping")
+    assert "pong" in bridge.reply_to("/ping").text and not fault.times
+    bridge.tg.token = "4242:revoked"
+    bridge.tg.say("/ping")
+    assert bridge.process.wait(30) == 1 and "rejected the bot token" in bridge.log()
 
 
 @pytest.mark.parametrize("actor", ["inbox", "chat", "outbox"])

@@ -36,9 +36,10 @@ def parse(text: str, engines: Collection[str], projects: Collection[str]) -> Dir
     found: dict[str, str] = {}
     position = 0
     while (token := LEADING_TOKEN.match(text, position)) and not (found and "\n" in token[0]):
-        name = token[2].partition("@")[0].lower()
+        word = token[2].rstrip(",:") or token[2]  # as when addressing someone
+        name = word.partition("@")[0].lower()
         if token[1] == "@":
-            kind, name = "branch", token[2]
+            kind, name = "branch", word
         elif name in engines or name in projects:
             kind = "engine" if name in engines else "project"
         else:

@@ -58,3 +58,8 @@ def test_the_last_context_line_counts():
     assert context_of("ctx: one\n🏷 dir: Two @feat/x | opus · plan", ["one"]) == ("two", "feat/x")
     assert context_of("ctx: one\ndir: build", ["one"]) == ("one", None)
     assert context_of("paths:\n  dir: build", ["one"]) is None
+
+
+def test_a_comma_or_colon_after_a_directive_is_no_part_of_it():
+    found = parse("/codex: @feat, do it", ["codex"], [])
+    assert (found.engine, found.branch, found.text) == ("codex", "feat", "do it")

@@ -15,7 +15,7 @@ GROUP = Place(chat_id=-5)
 
 @pytest.fixture
 def chat(tmp_path):
-    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git").touch()
     return PlainChat(tmp_path)
 
 
@@ -28,6 +28,7 @@ def play(chat, prompt, session_id="s1", **facts):
 
 
 def test_no_job_is_started_outside_a_repository(tmp_path):
+    (tmp_path / ".git").mkdir()
     chat = PlainChat(tmp_path)
     play(chat, chat.prompt("hello"))
     for command in ("/diff", "/undo"):

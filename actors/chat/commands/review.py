@@ -170,7 +170,9 @@ def _obstacle(chat: Chat, folder: Path) -> str | None:
         return "Changes are only tracked while the bridge runs; start it with `untether`."
     if not folder.is_dir():
         return f"No changes here yet: the folder {folder} does not exist."
-    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+    markers = (each / ".git" for each in (folder, *folder.parents))
+    # Codex's sandbox can leave an empty one behind.
+    if not any(marker.is_file() or (marker / "HEAD").exists() for marker in markers):
         return f"{folder} is not a git repository, so its changes are not tracked. Try `git init`."
     return None
 

@@ -272,7 +272,7 @@ def test_a_request_takes_the_progress_message_past_starting_at_once():
     run = started()
     run.read(call("Bash", command="make"), permission("Bash", command="make"))
     card, progress = run.sent(Show)
-    assert card.key.startswith("approval") and progress.urgency is card.urgency
+    assert card.key.startswith("approval") and not progress.durable  # no answer waits for it
     assert progress.head.startswith("working") and "Waiting for your answer" in words(progress)
     run.tap(card, "Approve")
     run.read(permission("Bash", command="make again"))

@@ -8,7 +8,7 @@ from actors.runner.views import tasks
 from actors.runner.views.footer import resume_line, status_line, tag_line
 from actors.runner.views.rows import row_lines
 from messages.content import Content, lines, markdown, paragraphs, plain, text
-from messages.screen import Show, Urgency
+from messages.screen import Show
 
 MAX_WORDS, MAX_ROWS_LENGTH = 1500, 1900  # characters; together they fit one message
 QUIET_WAKE_SECONDS = 5.0  # a turn that the agent began is not shown unless it acts or lasts
@@ -66,25 +66,18 @@ class Painter:
             return self.painted_at + (
                 1 if turn.prompt.place.client else settings.heartbeat_interval
             )
-        if self._asks_while_starting(session):
-            return 0
+        if session.approvals.open and turn.has_started and not self.has_shown_work:
+            return 0  # or it would say `starting` above the request
         if not self.has_shown_words and turn.first_wrote_at is not None:
             return turn.first_wrote_at + FIRST_WORDS_DELAY
         pause = TERMINAL_INTERVAL if turn.prompt.place.client else settings.min_render_interval
         return self.painted_at + pause
 
     def paint(self, session: Session, now: float) -> Show:
-        show = progress(self.turn, session, now)
-        if self._asks_while_starting(session) and not show.place.client:
-            show = show.but(urgency=Urgency.ANSWER)  # it follows the request, which came first
         self.painted_at, self.version = now, self._version(session)
         self.has_shown_words |= self.turn.first_wrote_at is not None
         self.has_shown_work |= self.turn.has_started
-        return show
-
-    def _asks_while_starting(self, session: Session) -> bool:
-        """Quick approvals leave no room for mere progress, which would go on saying `starting`."""
-        return self.turn.has_started and bool(session.approvals.open) and not self.has_shown_work
+        return progress(self.turn, session, now)
 
     def _version(self, session: Session) -> object:
         return self.turn.version, self.turn.has_started, bool(session.approvals.open)

@@ -8,6 +8,7 @@ import pytest
 from actors.runner.engines.claude import limits
 from actors.runner.engines.events import Compacted, QuotaReported, Retrying, Warned
 from actors.runner.session.inputs import Exited
+from actors.runner.views.presenter import Presenter
 from config.runs import AutoContinue, CostBudget, Progress, Watchdog
 from messages.background import LimitHit, QuotaWarned, WarnedBefore
 from messages.runs import Cancel, SessionRef, TurnBegan, TurnFinished
@@ -15,6 +16,7 @@ from messages.screen import Amend
 from tests.support.claude import MODEL, PlainClaude, at_work, waiting_for
 from tests.support.plain import START, PlainChat
 
+SECRET = "from-the-config" * 20  # longer than a row shows
 RESET = START + 3900
 RESET_TIME = time.strftime("%H:%M", time.localtime(RESET))
 RETRY = {"type": "system", "subtype": "api_retry", "attempt": 2, "max_retries": 10}
@@ -313,8 +315,10 @@ def test_the_empty_result_that_precedes_a_resumed_prompt_is_passed_over():
     assert len(run.messages("final")) == 1 and "Carrying on." in run.text("final")
 
 
-def test_an_engines_complaints_do_not_show_the_key_that_they_quote():
-    run, words = at_work(), "Incorrect key sk-proj-0123456789abcdefghij"
+@pytest.mark.parametrize("key", ["sk-proj-0123456789abcdefghij", SECRET])
+def test_an_engines_complaints_do_not_show_the_key_that_they_quote(key):
+    run, words = at_work(), f"Incorrect key {key}"
+    run.presenter = Presenter(run.session, [SECRET])
     run.tell(Retrying(error=words), Warned(text=words, lasts=True), Compacted(error=words))
     assert run.progress().count("Incorrect key [REDACTED]") == 3
     assert "🔁 API error (Incorrect key" in run.progress()

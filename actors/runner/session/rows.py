@@ -1,5 +1,8 @@
 """What the current turn shows: its actions, its notes and the words being written."""
 
+from collections.abc import Collection
+
+from actors.guards.redaction import redact
 from actors.runner.engines.events import (
     Action,
     ActionEnded,
@@ -11,13 +14,13 @@ from actors.runner.engines.events import (
 )
 from actors.runner.session.part import Part
 from actors.runner.session.turn import Began, Turn
-from actors.runner.session.wording import quoted
-from messages.phrases import amount
+from messages.phrases import amount, clipped
 
 KEPT_PIECES = 4000  # of a streamed message; the whole of it comes with the turn's end
 
 
 class Rows(Part):
+    secrets: Collection[str] = ()  # the config's; they change only what is shown, never a replay
     _warnings: frozenset[str] = frozenset()
     _early: tuple[Warned, ...] = ()  # those that came while no turn could show them
     _compactions = 0
@@ -39,6 +42,18 @@ class Rows(Part):
             row = turn.add(Action(id=f"note:{key}", kind="note", subject=words), self.session.now)
             row.state = "running" if is_open else "done"
 
+    def quoted(self, error: str, limit: int) -> str:
+        """An engine's complaint, for a row. Providers repeat the key that they have rejected."""
+        return clipped(redact(error[: 10 * limit], self.secrets), limit)
+
+    def compaction(self, event: Compacted) -> str:
+        if event.error:
+            return f"🗜️ Compaction failed · {self.quoted(event.error, 200)}"
+        known = (size for size in (event.before, event.after) if size is not None)
+        sizes = " → ".join(map(amount, known))
+        tokens = f" · {sizes} tokens" if sizes else ""
+        return f"🗜️ Context compacted{tokens} ({'manual' if event.is_manual else 'auto'})"
+
     def _show(self, event: Event, turn: Turn) -> None:
         match event:
             case Wrote():
@@ -58,24 +73,16 @@ class Rows(Part):
             case Compacting():
                 self.note(f"compaction{self._compactions}", "🗜️ Compacting context…", is_open=True)
             case Compacted():
-                self.note(f"compaction{self._compactions}", compaction(event))
+                self.note(f"compaction{self._compactions}", self.compaction(event))
                 self._compactions += 1
         turn.version += 1
 
     def _warn(self, event: Warned, turn: Turn) -> None:
         self._warnings |= {event.text}
-        first_line = quoted(event.text.strip().partition("\n")[0], 200)
+        first_line = self.quoted(event.text.strip().partition("\n")[0], 200)
         words = f"{'ℹ️' if event.is_mild else '⚠️'} {first_line}"
         self.note(event.text[:200], words)
         if event.lasts and words not in turn.footnotes:
             turn.footnotes.append(words)
         if event.log_as:
             self.log(event.log_as, "warning", text=words)
-
-
-def compaction(event: Compacted) -> str:
-    if event.error:
-        return f"🗜️ Compaction failed · {quoted(event.error, 200)}"
-    sizes = " → ".join(amount(size) for size in (event.before, event.after) if size is not None)
-    tokens = f" · {sizes} tokens" if sizes else ""
-    return f"🗜️ Context compacted{tokens} ({'manual' if event.is_manual else 'auto'})"

@@ -20,7 +20,6 @@ from actors.runner.session import recovery
 from actors.runner.session.closing import KEEPER_REASONS, STOPPED, UNSEEN, Closing, signal_of
 from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Happening, Part
-from actors.runner.session.rows import compaction
 from actors.runner.session.turn import Began, Ended, Notice, Turn
 from actors.runner.session.wakes import Wakes
 from messages.base import short_id
@@ -105,7 +104,7 @@ class Turns(Part):
                 for prompt in (each for each in turn.steers if each.id == news.prompt_id):
                     session.rows.note(prompt.id, f"↪️ steer received: {clipped(prompt.text, 80)}")
             case Compacted(is_manual=True):
-                self._fallback_answer = compaction(news)
+                self._fallback_answer = session.rows.compaction(news)
             case TurnEnded() if turn:
                 self._answered(turn, news)
             case Cancel() if turn and news.turn_id in (None, turn.id, *(p.id for p in turn.steers)):

@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from actors.guards.redaction import redact
-from messages.phrases import clipped
 from messages.runs import Options
 
 CLAUDE_MODEL = re.compile(r"claude-([a-z]+)-(\d+)(?:-(\d{1,2}))?(?:-\d{8})?(\[1m\])?")
@@ -22,11 +20,6 @@ def short_model(model: str) -> str:
 
 def agent_name(options: Options) -> str:
     return options.info.title.partition(" ")[0]
-
-
-def quoted(error: str, limit: int) -> str:
-    """An engine's complaint, for a row. Providers repeat the key that they have rejected."""
-    return clipped(redact(error[: 10 * limit]), limit)
 
 
 def listed(names: Sequence[str]) -> str:

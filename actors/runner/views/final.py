@@ -1,6 +1,6 @@
 """How a turn ended."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from actors.guards.redaction import redact
 from actors.runner.session.session import Session
@@ -16,7 +16,7 @@ from messages.screen import Button, Keyboard, Remove, Show
 SHORT_ANSWER, MAX_PLAN = 600, 1500  # characters; a short answer is preceded by the approved plan
 
 
-def final(ended: Ended, session: Session, secrets: Collection[str]) -> Iterator[Show | Remove]:
+def final(ended: Ended, session: Session) -> Iterator[Show | Remove]:
     turn, prompt = ended.turn, ended.turn.prompt
     replaces_progress = ended.key == progress_key(turn.id)
     if ended.is_shown:
@@ -25,7 +25,7 @@ def final(ended: Ended, session: Session, secrets: Collection[str]) -> Iterator[
             key=ended.key,
             place=prompt.place,
             head=status_line(state, turn, session, session.now),
-            body=_body(ended, session, redact(ended.error, secrets)),
+            body=_body(ended, session, redact(ended.error, session.rows.secrets)),
             foot=paragraphs(_footer(ended, session), resume_line(prompt.options, session)),
             buttons=_continue(turn.id) if ended.outcome == "interrupted" else (),
             silent=replaces_progress or ended.is_silent,

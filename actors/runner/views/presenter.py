@@ -28,7 +28,7 @@ ASKS = " That turn needs its open request answered first."
 
 class Presenter:
     def __init__(self, session: Session, secrets: Collection[str]) -> None:
-        self._session, self._secrets = session, secrets
+        self._session, session.rows.secrets = session, secrets
         self._painter: Painter | None = None
         self._runs: object = None
         self._status_painted_at = 0.0
@@ -50,7 +50,7 @@ class Presenter:
                 case Message():
                     yield effect
                 case (Ended() as ended) | Dropped(ended=ended):
-                    yield from final(ended, session, self._secrets)
+                    yield from final(ended, session)
                 case Asking():
                     yield cards.card(effect, session.runner)
                 case TappedTooLate():
@@ -129,5 +129,5 @@ def abandoned(turn_id: str, prompt: Prompt, reason: str) -> Iterator[Message]:
     """The end of a turn whose session cannot be rebuilt."""
     session = Session("", "", prompt.session)
     ended = Ended(Turn(turn_id, prompt, 0), "interrupted", error=reason)
-    yield from final(ended, session, ())
+    yield from final(ended, session)
     yield session.turns.finished(prompt, "interrupted").but(turn_id=turn_id, key=ended.key)

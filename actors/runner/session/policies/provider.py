@@ -14,10 +14,10 @@ from actors.runner.engines.events import (
 )
 from actors.runner.session.part import Part
 from actors.runner.session.turn import Ended, Turn
-from actors.runner.session.wording import clock_time, minutes, quoted, short_model
+from actors.runner.session.wording import clock_time, minutes, short_model
 from messages.background import LimitHit, QuotaWarned, WarnedBefore
 from messages.content import text
-from messages.phrases import clipped, counted, duration
+from messages.phrases import counted, duration
 from messages.screen import Amend
 
 WARN_PERCENT = 70
@@ -59,7 +59,7 @@ class Provider(Part):
                 self._safeguard(news)
             case ModelSwitched():
                 change = f"{short_model(news.old)} → {short_model(news.new)}"
-                reason = f" ({clipped(news.reason, 80)})" if news.reason else ""
+                reason = f" ({rows.quoted(news.reason, 80)})" if news.reason else ""
                 rows.note(f"model{change}", f"↪️ Switched model {change}{reason}")
             case Ended():
                 self._sum_up_safeguards(news)
@@ -93,7 +93,7 @@ class Provider(Part):
 
     def _retry(self, event: Retrying) -> None:
         session = self.session
-        session.rows.note("retry", _retry_row(event))
+        session.rows.note("retry", _retry_row(event, session.rows.quoted(event.error, 80)))
         self._rejections = self._rejections + 1 if event.status == UNAUTHORISED else 0
         if self._rejections >= MAX_REJECTIONS:
             session.turns.end("error", f"API error 401: {event.error or 'unauthorised'}")
@@ -151,11 +151,11 @@ def _outcome(stops: tuple[Safeguarded, ...]) -> str:
     return "not retried" if all(stop.outcome == "stopped" for stop in stops) else "retried once"
 
 
-def _retry_row(event: Retrying) -> str:
+def _retry_row(event: Retrying, error: str) -> str:
     delay = f" in {math.ceil(event.delay)}s" if event.delay else ""
     limit = f"/{event.attempts}" if event.attempts else ""
     attempt = f" (attempt {event.attempt}{limit})" if event.attempt else ""
-    cause = f" ({quoted(event.error, 80)})" if event.error not in ("", "unknown") else ""
+    cause = f" ({error})" if error not in ("", "unknown") else ""
     if event.status == TOO_MANY_REQUESTS:
         problem = RATE_LIMITED
     elif event.status == UNAUTHORISED:

@@ -112,3 +112,33 @@ def test_an_unknown_session_and_an_api_error_are_survived(engine, bridge):
     bridge.ask(Fail(400))
     assert bridge.see("scripted 400").text.startswith("error")
     assert bridge.exchange().script.saw(first.script.answer)
+
+
+def test_a_command_allowed_for_the_session_is_not_asked_again_but_another_is(engine, bridge):
+    engine.start(engine.info.asking_mode)
+    asked = bridge.ask(EFFECT, EFFECT, bash("echo once >> other.txt"))
+    card = bridge.offered("Allow for this session")
+    assert "this exact command" in card.text
+    bridge.see("▸ echo once >> effect.txt")
+    bridge.tg.tap(card, "Allow for this session")
+    card = bridge.see(lambda message: "other.txt" in message.text and message.button("Deny"))
+    bridge.tg.tap(card, "Deny")
+    bridge.final(asked)
+    assert bridge.lines("effect.txt") == ["once", "once"] and not bridge.lines("other.txt")
+
+
+def test_a_steer_does_not_cost_an_answer_that_was_finished(engine, bridge):
+    if engine.name == "codex" or not engine.abilities.steering:
+        pytest.skip("it cuts the answer off, or queues the steer")
+    engine.start()
+    first = bridge.ask(Say("slowly " * 25, seconds_per_word=0.2))
+    bridge.see(lambda message: "slowly" in message.text)
+    steer = bridge.ask(words="/steer also")
+    bridge.final(steer)
+    assert len(bridge.finals(first)) == 1
+
+
+def test_a_prompt_may_start_with_a_path(engine, bridge):
+    engine.start()
+    assert bridge.exchange(words="/etc/hosts is wrong").script.saw("Telegram")
+    assert bridge.exchange(words="/etc/fstab too").script.saw("/etc/fstab too")

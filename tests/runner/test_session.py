@@ -329,3 +329,25 @@ def test_a_typed_answer_is_acknowledged_under_itself():
     assert run.text("answered") == "↩️ Answered: The *blue* one"
     assert run.shown("answered").reply_to == 7
     assert responses(run)[0]["updatedInput"]["answers"] == {"Which?": "The *blue* one"}
+
+
+@pytest.mark.parametrize(
+    ("choice", "again", "answers"),
+    [("session+", {}, 2), ("session+", {"dangerouslyDisableSandbox": True}, 1), ("session", {}, 1)],
+)
+def test_a_repeat_asks_only_to_leave_the_sandbox_or_after_an_older_button(choice, again, answers):
+    run = started()
+    run.read(permission("Bash", command="date > now"))
+    card = run.shown("approval")
+    button = card.buttons[1][0]
+    older = button.but(data=button.data.replace("session+", choice))
+    run.tap(card.but(buttons=((older,),)), "Allow for this session")
+    run.read(permission("Bash", command="date > now", **again))
+    assert len(responses(run)) == answers and len(run.session.approvals.open) == 2 - answers
+
+
+def test_what_was_said_before_a_tool_call_is_the_answer_if_nothing_follows():
+    run = started()
+    said = {"type": "assistant", "message": {"content": [{"type": "text", "text": "It is 42."}]}}
+    run.read(said, call("TodoWrite"), result(run, ""))
+    assert run.shown("final").head.startswith("done") and "It is 42." in run.text("final")

@@ -115,6 +115,7 @@ class Withdrawn(Event):
 class Decision(Frozen):
     allow: bool
     for_session: bool = False
+    covers_repeats: bool = False  # false on cards that an older version showed
     reason: str = ""  # for the agent
     is_final: bool = False  # a refusal that another try would not change
     answers: tuple[tuple[str, ...], ...] = ()  # for each question, the labels or the typed text

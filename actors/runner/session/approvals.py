@@ -30,6 +30,8 @@ Verdict = Literal[
 ]
 
 SUBJECT_PREFIX = "a"  # tells our buttons from those of other parts
+# Older buttons say `session`. Their journals must replay as they ran, with repeats asked again.
+SESSION_CHOICE = "session+"
 MIN_OUTLINE = 200  # characters
 TOASTS: dict[str, str] = {
     "approve": "Approved",
@@ -156,6 +158,7 @@ class Approvals(Part):
 
     def _choose(self, chosen: Chosen) -> None:
         given, asking = chosen.input, self.open.get(chosen.subject)
+        choice = "session" if chosen.choice == SESSION_CHOICE else chosen.choice
         if not asking or asking.prompt.place.chat != given.place.chat:
             self._too_late(chosen)
         elif asking.prompt.only_from not in (None, given.sender):
@@ -165,9 +168,9 @@ class Approvals(Part):
         elif asking.questionnaire:
             self._toast(given, asking.questionnaire.tap(chosen.choice))
             self._advance(asking, asking.questionnaire)
-        elif verdict := next((each for each in asking.choices if each == chosen.choice), None):
+        elif verdict := next((each for each in asking.choices if each == choice), None):
             self._toast(given, TOASTS[verdict])
-            self._decide(asking, verdict)
+            self._decide(asking, verdict, covers_repeats=chosen.choice == SESSION_CHOICE)
         else:
             self._toast(given, "No such choice")
 
@@ -189,12 +192,13 @@ class Approvals(Part):
         else:
             self.session.tell(asking)
 
-    def _decide(self, asking: Asking, verdict: Verdict) -> None:
+    def _decide(self, asking: Asking, verdict: Verdict, *, covers_repeats: bool = False) -> None:
         if verdict == "outline":
             self._outline, self._has_insisted = [], False
         reason = instructions.refusal(verdict, asking.request, asking.reason)
         allow = verdict in ("approve", "session")
-        self._answer(asking, Decision(allow=allow, for_session=verdict == "session", reason=reason))
+        decision = Decision(allow=allow, for_session=verdict == "session", reason=reason)
+        self._answer(asking, decision.but(covers_repeats=covers_repeats))
         self._close_all(verdict, [asking])
 
     def _answer(self, asking: Asking, decision: Decision) -> None:

@@ -53,7 +53,8 @@ class Turn:
     def add(self, action: Action, now: float) -> Row:
         self.version += 1
         if row := self.rows.get(action.id):
-            row.action, row.state = action, "updated" if row.is_open else row.state
+            is_news = row.is_open and action.kind not in ("shell", "edit")  # those only fill in
+            row.action, row.state = action, "updated" if is_news else row.state
             return row
         row = self.rows[action.id] = Row(action, now)
         self.steps += 1

@@ -1,5 +1,6 @@
 """How a turn begins and ends. Every prompt that reaches the engine is finished here, once."""
 
+import re
 import signal
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -30,6 +31,7 @@ from messages.system import WindDown
 if TYPE_CHECKING:
     from actors.runner.session.session import Session
 
+COMMAND = re.compile(r"/[^\s/]+(\s|$)")  # and not a path
 LOST_SESSION = "ℹ️ The saved session couldn't be resumed, so this ran in a new one."
 
 
@@ -69,7 +71,7 @@ class Turns(Part):
         self._open(Turn(prompt.id, prompt, began_at))
         text = prompt.text
         # An engine recognises its own commands only at the very start.
-        if prompt.options.preamble and not self._has_preamble and not text.startswith("/"):
+        if prompt.options.preamble and not self._has_preamble and not COMMAND.match(text):
             text, self._has_preamble = f"{prompt.options.preamble}\n\n---\n\n{text}", True
         self.session.dialect.prompt(prompt.id, text, prompt.images)
 

@@ -1,7 +1,7 @@
 """Approvals, plans and questions, each as a pushed message of its own."""
 
 from actors.runner.engines.events import ApprovalAsked, Change, PlanProposed
-from actors.runner.session.approvals import Asking, TappedTooLate, Typed, card_key
+from actors.runner.session.approvals import SESSION_CHOICE, Asking, TappedTooLate, Typed, card_key
 from actors.runner.session.questions import Questionnaire
 from actors.runner.views.rows import is_secret, relative, title
 from messages.content import (
@@ -28,6 +28,7 @@ LABELS = {
     "outline": "📋 Pause & Outline Plan",
     "discuss": "💬 Let's discuss",
 }
+DATA = {"session": SESSION_CHOICE}
 VERDICTS = {
     "approve": "✅ Approved",
     "session": "✅ Approved for this session",
@@ -48,7 +49,8 @@ def card(asking: Asking, runner: str) -> Show:
         return _question(show, asking.questionnaire, asking, runner)
     labels = LABELS | ({"approve": "✅ Approve Plan"} if isinstance(request, PlanProposed) else {})
     buttons = [
-        Chosen.button(labels[choice], runner, asking.id, choice) for choice in asking.choices
+        Chosen.button(labels[choice], runner, asking.id, DATA.get(choice, choice))
+        for choice in asking.choices
     ]
     show = show.but(buttons=tuple(filter(None, (tuple(buttons[:2]), tuple(buttons[2:])))))
     if isinstance(request, ApprovalAsked):

@@ -138,6 +138,8 @@ class Acp(Opening):
     def wrote(self, words: str, message: str) -> None:
         """Nothing marks the answer: it is the last message."""
         if is_new := message != self._message:
+            if self._message is not None and len(self.running) > 1:
+                self._keep_answer()  # no tool followed it: only a steer made the agent go on
             self._message, self._words = message, []
             self.emit(*(Steered(prompt_id=steer) for steer in self._steers))
             self._steers = []
@@ -178,10 +180,13 @@ class Acp(Opening):
             title = self.options.info.title
             self.emit(Warned(text=f"{title} acted without asking; turn that on in its own config"))
 
+    def _keep_answer(self) -> None:
+        self._answers.append("".join(self._words).strip())
+        self._words = []
+
     def _replied(self, prompt_id: str, error: str | None, result: Json) -> None:
         self.running.remove(prompt_id)
-        self._answers.append("".join(self._words).strip())  # a late steer gets one of its own
-        self._words = []
+        self._keep_answer()  # a late steer gets one of its own
         if self.running:
             return
         answer = "\n\n".join(filter(None, self._answers))

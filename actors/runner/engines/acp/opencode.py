@@ -11,6 +11,8 @@ from actors.runner.engines.rpc import Input, ignore
 from messages.runs import Options, Usage
 
 PLUGIN = files(__package__).joinpath("opencode.js").read_text(encoding="utf-8")
+# OpenCode drops a prompt that starts like a command and is none, even after white space.
+NO_COMMAND = "\N{ZERO WIDTH SPACE}"
 UNGUARDED = (
     "OpenCode did not load the bridge's plugin, so it would act without asking. Unset "
     "OPENCODE_PURE, and make sure that OPENCODE_CONFIG_CONTENT, if set, is plain JSON."
@@ -74,7 +76,14 @@ class OpenCode(Acp):
             self._is_compacting = given.text.split()[:1] == ["/compact"]
             if self._is_compacting:
                 self.emit(Compacting())
-        super().send(given)
+        is_dropped = given.text.lstrip().startswith("/") and not self._is_command(given.text)
+        super().send(given._replace(text=NO_COMMAND + given.text) if is_dropped else given)
+
+    def _is_command(self, text: str) -> bool:
+        name = text.split()[0].removeprefix("/")
+        if self.commands:
+            return any(command.name == name for command in self.commands)
+        return "/" not in name  # a first prompt can be sent before they are listed
 
     def wrote(self, words: str, message: str) -> None:
         if not self._is_compacting:  # the summary streams as if it were an answer

@@ -34,7 +34,7 @@ class Opening(RpcDialect):
         self.running: set[str] = set()  # the prompts that await their result
         self.settings: dict[str, Setting] = {}  # by category
         self._defaults: dict[str, str] = {}
-        self._commands: tuple[EngineCommand, ...] = ()
+        self.commands: tuple[EngineCommand, ...] = ()
 
     def launch(self) -> Launch:
         return Launch(command=self.options.table.command)
@@ -109,7 +109,7 @@ class Opening(RpcDialect):
             self.settings["mode"].current = given["currentModeId"]
         if "availableCommands" in given:
             listed = map(shapes.command, given["availableCommands"])
-            self._commands = tuple({c.name: c for c in (*self.unlisted_commands, *listed)}.values())
+            self.commands = tuple({c.name: c for c in (*self.unlisted_commands, *listed)}.values())
         self._describe()
 
     def _describe(self) -> None:
@@ -119,7 +119,7 @@ class Opening(RpcDialect):
             ModelChoice(id=key, label=name, reasoning_levels=levels if key == model.current else ())
             for key, name in model.choices.items()
         )
-        catalogue = Catalogue(models=models, commands=self._commands)
+        catalogue = Catalogue(models=models, commands=self.commands)
         self.emit(Described(model=model.current or None, catalogue=catalogue))
 
     def _can(self, verb: str) -> bool:

@@ -44,6 +44,7 @@ class Claude(Dialect):
         self._prompts: dict[str, str] = {}  # their ids, by the uuid that Claude knows them by
         self._echoes_uuids = self._is_closed = False
         self._asked: dict[str, Json] = {}
+        self._allowed: set[tuple[str, bool]] = set()  # commands, for the session
         self._looks: dict[str, Action] = {}  # whose rows will show what they saw
         self._counted: set[str] = set()  # the replies that are part of `usage`
         self._said = self._last_id = ""
@@ -91,6 +92,8 @@ class Claude(Dialect):
         asked = self._asked.pop(request_id)
         given = asked["input"]
         reply: Json = {"behavior": "allow", "updatedInput": given}
+        if decision.covers_repeats and (command := tools.exact_command(asked)):
+            self._allowed.add(command)
         if asked["subtype"] == "hook_callback":
             denial = {"permissionDecision": "deny", "permissionDecisionReason": decision.reason}
             specific = {"hookEventName": "PreToolUse", **denial}
@@ -166,6 +169,7 @@ class Claude(Dialect):
                 self._assistant(reply)
             case {"type": "user", "hook_feedback": {"event": "Stop"}}:
                 self._before_hooks.append(self._said)  # the result will hold only what follows
+                self._said = ""
             case {"type": "user", "message": {"content": list(blocks)}}:
                 self._tool_results([block for block in blocks if block["type"] == "tool_result"])
             case {"type": "command_lifecycle", "command_uuid": key, "state": state}:
@@ -187,6 +191,10 @@ class Claude(Dialect):
             asked = message["request"]
             if asked["subtype"] == "hook_callback":
                 self.emit(tools.schedule(request_id, asked["input"]))
+            elif tools.exact_command(asked) in self._allowed:
+                self._asked[request_id] = asked
+                self.answer(request_id, Decision(allow=True))
+                return
             else:
                 agent_id = asked.get("agent_id")
                 agent = agent_id and (self._background.label(agent_id) or "agent")
@@ -214,7 +222,7 @@ class Claude(Dialect):
         for block in reply["content"]:
             match block:
                 case {"type": "text", "text": str(words)}:
-                    self._said = words
+                    self._said = words.strip() or self._said
                     self.emit(Wrote(text=words, is_new=True))
                 case {"type": "tool_use"}:
                     self.emit(action := tools.action(block["id"], block["name"], block["input"]))
@@ -235,7 +243,9 @@ class Claude(Dialect):
             errors = result.get("errors")
             listed = "\n".join(map(str, errors)) if isinstance(errors, list) else ""
             error = words or listed or str(result.get("subtype"))
-            words = "" if self._said == error else self._said
+            words = "" if self._said == error.strip() else self._said
+        elif not words.strip():  # its last reply was empty, as can happen after a tool call
+            words = self._said
         with suppress(*MALFORMED):  # odd figures must not cost the answer
             usage = output.turn_usage(result)
         answer = "\n\n".join(filter(None, [*self._before_hooks, words]))

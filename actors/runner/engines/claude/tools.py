@@ -70,12 +70,13 @@ def request(request_id: str, asked: Json, agent: str) -> Request:
     is_plain = wanted.kind in ("shell", "edit")
     reasons = (asked.get("decision_reason"), given.get("description") if is_plain else None)
     unsandboxed = "Outside the sandbox. " if given.get("dangerouslyDisableSandbox") else ""
+    scopes = (exact_command(asked) and "this exact command", session_grant(asked)[1])
     return ApprovalAsked(
         id=request_id,
         action=wanted,
         arguments="" if is_plain else shapes.arguments(given),
         reason=unsandboxed + next((reason for reason in reasons if isinstance(reason, str)), ""),
-        scope=session_grant(asked)[1],
+        scope=", ".join(filter(None, scopes)),
         agent=agent,
     )
 
@@ -90,6 +91,14 @@ def schedule(request_id: str, call: Json) -> ScheduleAsked:
         is_recurring=given.get("recurring", True),
         delay=given.get("delaySeconds", 0),
     )
+
+
+def exact_command(asked: Json) -> tuple[str, bool] | None:
+    """Claude's own rules never cover a redirection or a substitution, so it would ask again."""
+    match asked:
+        case {"tool_name": "Bash", "input": {"command": str(command)} as given}:
+            return command, bool(given.get("dangerouslyDisableSandbox"))
+    return None
 
 
 def session_grant(asked: Json) -> tuple[Json | None, str]:

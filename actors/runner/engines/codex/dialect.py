@@ -192,7 +192,7 @@ class Codex(Thread):
                 if item.get("delivery") == "async":
                     self._asides.append(words)
                 else:
-                    self._said = words
+                    self._said = words.strip() or self._said
                 self.emit(Wrote(text=words, is_new=True))
 
     def _answer_later(self, asked: QuestionsAsked, decision: Decision) -> None:

@@ -55,6 +55,7 @@ class Pi(Dialect):
         self._session_id: str | None = None
         self._is_recovering = False  # from an error, by a retry or a compaction
         self._said = self._error = ""
+        self._answers: list[str] = []  # a steer can make it go on after one
         self._catalogue = Catalogue()
 
     def start(self) -> Launch:
@@ -239,6 +240,8 @@ class Pi(Dialect):
         has_failed = reply["stopReason"] in ("error", "aborted")
         self._error = (reply.get("errorMessage") or reply["stopReason"]) if has_failed else ""
         self._said = output.text(reply) or self._said
+        if reply["stopReason"] == "stop":
+            self._answers, self._said = [*self._answers, self._said], ""
         used = output.usage(reply["usage"])
         self.count(used)
         self.emit(Described(context_used=used.input_tokens + used.output_tokens or None))
@@ -263,9 +266,10 @@ class Pi(Dialect):
         if with_unread:
             self._read.append(self._unread.pop(0))
         self.emit(*(Withdrawn(id=key) for key in self._asked))
-        ended = TurnEnded(answer=self._said, error=self._error or None, usage=self.usage)
+        answer = "\n\n".join(filter(None, [*self._answers, self._said]))
+        ended = TurnEnded(answer=answer, error=self._error or None, usage=self.usage)
         self.end_turn(ended.but(prompt_ids=tuple(self._read)))
-        self._asked, self._read = {}, []
+        self._asked, self._read, self._answers = {}, [], []
         self._said = self._error = ""
         if self._unread:
             self._check_if_over()

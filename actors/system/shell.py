@@ -33,6 +33,8 @@ PUNCTUALITY = 0.001
 STORE_RETRY = 1.0
 STRIKES = 2
 CRASH_MEMORY = 120.0  # seconds within which two crashes count as the same one
+UNWRITABLE = (sqlite3.OperationalError, OSError)
+NO_SPACE = "Cannot write to {folder}: {error}. Free some space; work waits for it."
 
 
 class Crashes(Frozen):
@@ -100,12 +102,9 @@ class Shell(Actor):
         """False while the disk is full: then nothing is confirmed, and it is tried again."""
         try:
             self.store.commit(sync=self._courier.is_promising)
-        except (sqlite3.OperationalError, OSError) as error:
+        except UNWRITABLE as error:
             if self._store_retry is None:
-                folder = self.invocation.paths.state
-                self.alarm(
-                    f"Cannot write to {folder}: {error}. Free some space; work waits for it."
-                )
+                self.alarm(NO_SPACE.format(folder=self.invocation.paths.state, error=error))
             self._store_retry = time.time() + STORE_RETRY
         else:
             self._store_retry = None
@@ -156,6 +155,9 @@ class Shell(Actor):
         with suppress(Exception):  # the store may be what failed
             if isinstance(error, UnreadableError):
                 self._set_store_aside(error)
+            elif isinstance(error, UNWRITABLE) and not hasattr(self, "store"):
+                alarm = Alarm(text=NO_SPACE.format(folder=self.invocation.paths.state, error=error))
+                self.deliver(Mail(sender=self.name, to=alarm.to, body=alarm))
             else:
                 self.store.discard()
                 last, now = self._crashes, time.time()

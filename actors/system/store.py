@@ -44,19 +44,26 @@ class Store:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(mode=0o600)
         self._db = sqlite3.connect(path)
-        with _damage_named():
-            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")  # waits for a dying predecessor
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version not in (0, VERSION):
-                self._db.close()
-                raise UnreadableError(f"it has format {version}, and this version reads {VERSION}")
-            if not version:  # there is nothing to roll back to, and a journal costs three syncs
-                self._db.execute("PRAGMA journal_mode = MEMORY")
-            self._db.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;"
-                "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 1048576;"
-                + ("" if version else SCHEMA)
-            )
+        try:
+            with _damage_named():
+                self._prepare()
+        except sqlite3.OperationalError:
+            self._db.close()  # or a process that lives on would keep the lock
+            raise
+
+    def _prepare(self) -> None:
+        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")  # waits for a dying predecessor
+        version = self._db.execute("PRAGMA user_version").fetchone()[0]
+        if version not in (0, VERSION):
+            self._db.close()
+            raise UnreadableError(f"it has format {version}, and this version reads {VERSION}")
+        if not version:  # there is nothing to roll back to, and a journal costs three syncs
+            self._db.execute("PRAGMA journal_mode = MEMORY")
+        self._db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -256;"
+            "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 1048576;"
+            + ("" if version else SCHEMA)
+        )
 
     def table(self, kind: str, model: type[V]) -> "Table[V]":
         """The same kind gives the same table."""

@@ -51,8 +51,7 @@ class Supervisor(Shell):
         self._moves = self.store.table("moves", ChatMoved)
         self._winding: WindDown | None = None
         self._awaited: set[str] = set()
-        self._stage = -1
-        self._is_stopping = False  # the engines are being ended, so no other may start
+        self._stage = -1  # of the stop, once there is one
         self._publish(self.config)
         # A runner's store is its claim to life, even if our own store was set aside.
         stores = self.invocation.paths.store("runner:*")
@@ -81,7 +80,7 @@ class Supervisor(Shell):
                 self._names.claim(f"chat:{message.new_id}", f"chat:{message.old_id}")
                 self._publish(self.config)
             case WindDown():
-                self._winding, self._is_stopping = message, message.end_engines
+                self._winding = message
             case WoundDown():
                 self._awaited.discard(self.sender)
 
@@ -102,14 +101,15 @@ class Supervisor(Shell):
             self._broadcast(Revived(kind=kind))
 
     def settle(self) -> None:
-        """A stop goes stage by stage, so that the last words of each reach the outbox."""
         while self._winding and not self._awaited:
             self._stage += 1
             if self._stage > max(kind.winds_down or 0 for kind in KINDS.values()):
                 self.post(WoundDown(), LAUNCHER)
                 self._winding = None
                 return
-            self._awaited = {n for n in self._children if kind_of(n).winds_down == self._stage}
+            self._awaited = {
+                n for n in self._children if _stage_of(n, self._winding) == self._stage
+            }
             for name in self._awaited:
                 self.post(self._winding, name)
 
@@ -121,8 +121,8 @@ class Supervisor(Shell):
             self._to_client(mail)
         elif name == OUTBOX and not self.invocation.with_telegram:
             self._discard(mail)
-        elif self._is_stopping and isinstance(mail.body, Prompt | Warm):
-            pass  # a prompt is unconfirmed, so it comes again after the next start
+        elif self._stage >= 0 and isinstance(mail.body, Prompt | Warm):
+            pass  # no engine starts now; an unconfirmed prompt comes again after the next start
         elif name in self._children or not isinstance(mail.body, Confirmed):
             child = self._children.get(name) or self._add(name)
             if child.address and not child.retiring:
@@ -277,6 +277,12 @@ class Supervisor(Shell):
             runs=tuple(run for child in self._children.values() for run in child.runs),
             context=request.context,
         )
+
+
+def _stage_of(name: str, winding: WindDown) -> int | None:
+    """A stop goes in order, so that all last words are sent. A handover leaves them for later."""
+    stage = kind_of(name).winds_down
+    return stage if stage is None or winding.end_engines else 0
 
 
 def _is_there(address: ActorAddress) -> bool:

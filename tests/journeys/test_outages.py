@@ -174,6 +174,16 @@ def test_a_server_that_is_not_found_for_a_while_does_not_end_the_bridge(bare_bri
     assert bridge.process.wait(30) == 1 and "rejected the bot token" in bridge.log()
 
 
+def test_a_disk_with_no_room_for_a_new_store_is_reported(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start(telegram(allowed_user_ids=[OWNER, 7]))
+    bridge.reply_to("/ping")
+    bridge.actor("chat").rlimit(resource.RLIMIT_FSIZE, (1, 1))  # its successor is not limited
+    assert "pong" in bridge.reply_to("/ping", chat=7, user=7).text
+    bridge.see("Cannot write to")
+
+
 @pytest.mark.parametrize("actor", ["inbox", "chat", "outbox"])
 def test_with_a_full_disk_the_chat_is_told_and_nothing_is_lost(bridge, actor):
     bridge.start()

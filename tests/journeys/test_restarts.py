@@ -200,6 +200,23 @@ def test_sigterm_during_a_restart_ends_the_bridge(bare_bridge):
     assert bridge.terminate() == 0
 
 
+def test_a_runner_that_holds_up_a_handover_makes_no_message_show_twice(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    bridge.reply_to("pass")
+    bridge.actor("runner").suspend()
+    bridge.tg.latency = 0.8  # so that a write is always under way
+    for _ in range(5):
+        bridge.tg.say("/ping")
+    bridge.see("pong")
+    assert bridge.terminate() == 0
+    bridge.tg.latency = 0
+    bridge.start()
+    bridge.until(lambda: sum("pong" in message.text for message in bridge.tg.shown()) >= 5)
+    assert "Possible repeat" not in bridge.tg.transcript()
+
+
 def test_a_restart_leaves_no_zombie(bare_bridge):
     bridge = bare_bridge
     stand_in.install(bridge)

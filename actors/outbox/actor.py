@@ -49,6 +49,7 @@ class Outbox(AsyncShell):
         if identity.setdefault("bot", Identity(bot_id=me)).bot_id != me:
             identity["bot"] = Identity(bot_id=me)
             self._board.forget_message_ids()
+        self._follow_moves()
         self._errands = self.store.table("errands", Queued)
         for key in self._errands:
             self.spawn(self._run_errand(key))
@@ -68,6 +69,7 @@ class Outbox(AsyncShell):
                 self.spawn(self._run_errand(key))
             case ConfigChanged():
                 self._pacer.group_repaints_per_second = self.config.progress.group_chat_rps
+                self._follow_moves()
             case WindDown():
                 self._winding = message
 
@@ -90,6 +92,10 @@ class Outbox(AsyncShell):
     @property
     def _is_leaving(self) -> bool:
         return self._winding is not None and not self._winding.end_engines
+
+    def _follow_moves(self) -> None:
+        for old_id, new_id in self.config.moved_chats.items():
+            self._board.follow(ChatMoved(old_id=old_id, new_id=new_id))
 
     async def _write(self, step: Step) -> None:
         outcome = await write(self._bot, step, self._board.reply_target(step.entry))

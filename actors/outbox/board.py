@@ -165,9 +165,18 @@ class Board:
                 entry = entry.after(outcome, step)
             case Moved():
                 move = ChatMoved(old_id=chat_id, new_id=outcome.new_chat_id)
-                self._moves[str(chat_id)] = move
+                self.follow(move)
                 self.outgoing.append(move)
         self._update(self._followed(entry))
+
+    def follow(self, move: ChatMoved) -> None:
+        """The old group's buttons are dead, so what a run waits on is shown again in the new."""
+        if str(move.old_id) in self._moves:
+            return
+        self._moves[str(move.old_id)] = move
+        for entry in list(self._entries.values()):
+            if entry.place.chat_id == move.old_id and entry.has_buttons_of_a_run:
+                self._update(self._followed(entry))
 
     def forget_message_ids(self) -> None:
         """Another bot wrote those messages, so this one can neither edit nor delete them."""

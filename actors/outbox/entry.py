@@ -31,6 +31,11 @@ class Entry(Frozen):
     unformatted: bool = False  # Telegram refused its formatting
     is_settled: bool = False
 
+    @property
+    def has_buttons_of_a_run(self) -> bool:
+        rows = self.show.buttons if self.show else ()
+        return any(button.data.startswith("runner:") for row in rows for button in row)
+
     def parts(self) -> list[Part]:
         if not (show := self.show):
             return []

@@ -23,7 +23,16 @@ from actors.system.logs import is_on, log
 from actors.system.shell import STORE_RETRY, Shell
 from messages.background import Will
 from messages.base import Message
-from messages.runs import Prompt, Release, SessionOpened, SessionRef, TurnBegan, TurnFinished, Warm
+from messages.runs import (
+    Chosen,
+    Prompt,
+    Release,
+    SessionOpened,
+    SessionRef,
+    TurnBegan,
+    TurnFinished,
+    Warm,
+)
 from messages.system import Claim, ConfigChanged, Revived, WindDown, WoundDown
 
 IDLE_EXIT_SECONDS = 0.5  # how long a restart waits for an engine that has nothing to do
@@ -68,6 +77,8 @@ class Runner(Shell):
                     self._begin_again(reap=self._reap)  # or the next start would find it stopped
             case ConfigChanged():
                 pass  # each prompt carries its own settings
+            case Chosen():
+                self._step(self._as_before_a_move(message))
             case _:
                 if isinstance(message, Warm | Prompt):
                     self._check_spare(message)
@@ -142,6 +153,14 @@ class Runner(Shell):
     def _known(self) -> SessionRef | None:
         """A session that has had no turn cannot be resumed, even if it has an id."""
         return self._session.ref if self._session.turns.count else self._journal.opening.known
+
+    def _as_before_a_move(self, chosen: Chosen) -> Chosen:
+        """A request is answered only in its own chat, which may have become a supergroup since."""
+        asking, given = self._session.approvals.open.get(chosen.subject), chosen.input
+        old_id = asking.prompt.place.chat_id if asking else 0
+        if self.config.moved_chats.get(old_id) != given.place.chat_id:
+            return chosen
+        return chosen.but(input=given.but(place=given.place.but(chat_id=old_id)))
 
     def _check_spare(self, message: Warm | Prompt) -> None:
         prints = self.store.table("fingerprint", Fingerprint)

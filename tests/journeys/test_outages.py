@@ -6,7 +6,8 @@ import time
 import pytest
 
 from tests.support import stand_in
-from tests.support.bridge import UNASKED, is_progress, telegram
+from tests.support.bridge import ASKING, UNASKED, is_progress, telegram
+from tests.support.model import bash
 from tests.support.telegram import OWNER, ApiError, Fault
 
 GROUP = -5
@@ -93,6 +94,20 @@ def test_a_group_that_becomes_a_supergroup_keeps_its_run_and_its_session(bridge,
     bridge.start()
     follow_up = bridge.ask(chat=supergroup)
     assert "dir: other" in bridge.final(follow_up).text and follow_up.script.saw(asked.script.key)
+
+
+def test_an_open_approval_follows_its_group_to_the_supergroup(bridge):
+    bridge.start(ASKING, in_group(bridge))
+    earlier = bridge.exchange(chat=GROUP)
+    asked = bridge.ask(bash("touch made"), chat=GROUP)
+    bridge.offered("Approve", GROUP)
+    bridge.tg.moved[GROUP] = supergroup = -1005
+    bridge.tg.say("", chat=GROUP, migrate_to_chat_id=supergroup)
+    assert bridge.toast(bridge.offered("Approve", supergroup), "Approve") == "Approved"
+    bridge.final(asked, supergroup)
+    bridge.settle(supergroup)
+    assert not bridge.finals(earlier, supergroup)
+    assert not any(message.button("Approve") for message in bridge.tg.shown(supergroup))
 
 
 def test_refused_formatting_is_sent_as_plain_text(bridge):

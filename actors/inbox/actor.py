@@ -28,6 +28,7 @@ BACK_OFF = (0.1, 0.5, 1, 2, 3)
 GREETING_SECONDS = 1.0  # for which the greeting may keep its place ahead of all answers
 WATCH_DELAY = 0.3  # the first poll comes first
 CONFLICT_SECONDS = 3
+PEACE_SECONDS = 3600  # after which a conflict is a new one, and is reported again
 UPDATE_KINDS = (Update.MESSAGE, Update.EDITED_MESSAGE, Update.CALLBACK_QUERY)
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ class Inbox(AsyncShell):
         self._intake = Intake(
             self.store.table("seen", Seen), last_update(self.invocation.paths.config)
         )
-        self._in_conflict = self._has_polled = False
+        self._conflict_at, self._has_polled = 0.0, False
         warnings.filterwarnings("ignore", "Please use 'Bot.getUpdates'")
         self._greeted = asyncio.Event()
         self._polling = self.spawn(self._poll())
@@ -108,9 +109,9 @@ class Inbox(AsyncShell):
             except RetryAfter as error:
                 await asyncio.sleep(seconds_to_wait(error))
             except Conflict as error:
-                if not self._in_conflict:
+                if time.time() > self._conflict_at + PEACE_SECONDS:
                     self.alarm(f"Another bridge or a webhook is using this bot; end it. ({error})")
-                self._in_conflict = True
+                self._conflict_at = time.time()
                 await asyncio.sleep(CONFLICT_SECONDS)
             except TelegramError as error:
                 if self._is_token_rejected(error):

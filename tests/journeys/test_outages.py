@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import stand_in
 from tests.support.bridge import ASKING, UNASKED, is_progress, telegram
+from tests.support.clock import Clock
 from tests.support.model import bash
 from tests.support.telegram import OWNER, ApiError, Fault
 
@@ -69,6 +70,17 @@ def test_a_conflict_is_reported_once_and_outlived(bridge):
     bridge.start()
     bridge.exchange()
     assert sum("Another bridge" in message.text for message in bridge.tg.shown()) == 1
+
+
+def test_a_conflict_on_another_day_is_reported_again(bare_bridge):
+    bridge, clock = bare_bridge, Clock(bare_bridge)
+    stand_in.install(bridge)
+    bridge.tg.faults.append(fault := Fault("getUpdates", ApiError(409, "Conflict: terminated")))
+    bridge.start()
+    bridge.see("Another bridge")
+    clock.skip(86400)
+    fault.times = 1
+    bridge.until(lambda: sum("Another bridge" in m.text for m in bridge.tg.shown()) == 2)
 
 
 def test_the_answer_outlives_its_prompt_its_progress_message_and_its_topic(bridge):

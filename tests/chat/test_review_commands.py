@@ -49,7 +49,7 @@ def test_a_queued_prompt_is_not_snapshotted_until_its_turn(chat):
 
 
 def test_no_job_gets_ahead_of_a_prompt_without_a_merge_window(tmp_path):
-    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git").touch()
     chat = PlainChat(tmp_path, telegram(forward_coalesce_s=0))
     chat.say("hello")
     chat.wait(0.2)
@@ -57,7 +57,7 @@ def test_no_job_gets_ahead_of_a_prompt_without_a_merge_window(tmp_path):
 
 
 def test_a_new_worktree_is_snapshotted_in_the_merge_window(tmp_path):
-    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git").touch()
     chat = PlainChat(tmp_path, {"projects": {"demo": {"path": str(tmp_path)}}})
     chat.say("/demo @side hello")
     (work,) = chat.sent(MakeWorktree)
@@ -93,7 +93,7 @@ def test_in_a_group_only_an_admin_undoes(chat):
 
 
 def test_a_diff_is_only_for_those_who_may_use_files(tmp_path):
-    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git").touch()
     chat = PlainChat(tmp_path, telegram(files={"allowed_user_ids": [2]}))
     change_id = play(chat, chat.prompt("first"))
     chat.say("/diff")

@@ -118,13 +118,14 @@ OPENCODE = Engine(
     refused_major=2,
     starts_slowly=True,
     startup_files=(
-        *("opencode.json", "opencode.jsonc", ".opencode", ".opencode/opencode.json"),
-        *("~/.config/opencode", "~/.config/opencode/opencode.json"),
-        *("~/.config/opencode/opencode.jsonc", "~/.local/share/opencode/auth.json"),
+        *("opencode.json*", "~/.config/opencode/config.json", "~/.local/share/opencode/auth.json"),
         *(
             f"{folder}/{files}"
             for folder in (".opencode", "~/.config/opencode")
-            for files in ("agent*/**/*.md", "command*/**/*.md", "skill*/**/SKILL.md", "plugin*/*")
+            for files in (
+                *("opencode.json*", "agent*/**/*.md", "mode*/*.md", "command*/**/*.md"),
+                *("skill*/**/SKILL.md", "plugin*/*", "tool*/*"),
+            )
         ),
         *(".claude/skills/*/SKILL.md", "~/.claude/skills/*/SKILL.md", *SHARED_SKILLS),
     ),
@@ -152,9 +153,9 @@ PI = Engine(
     tested_version="0.73.1",
     starts_slowly=True,
     startup_files=(
-        *("AGENTS.md", "CLAUDE.md", ".pi/settings.json", ".pi/SYSTEM.md"),
+        *("AGENTS.md", "CLAUDE.md", ".pi/settings.json", ".pi/*SYSTEM.md"),
         *(f"~/.pi/agent/{name}.json" for name in ("settings", "models", "auth")),
-        "~/.pi/agent/AGENTS.md",
+        "~/.pi/agent/*.md",
         *(
             f"{folder}/{files}"
             for folder in (".pi", "~/.pi/agent")

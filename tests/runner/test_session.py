@@ -275,6 +275,7 @@ def test_a_request_takes_the_progress_message_past_starting_at_once():
     assert card.key.startswith("approval") and not progress.durable  # no answer waits for it
     assert progress.head.startswith("working") and "Waiting for your answer" in words(progress)
     run.tap(card, "Approve")
+    assert run.shown("approval").urgency is card.urgency and not run.shown("approval").buttons
     run.read(permission("Bash", command="make again"))
     assert run.shown("progress") is progress
 

@@ -43,8 +43,8 @@ VERDICTS = {
 def card(asking: Asking, runner: str) -> Show:
     prompt, request = asking.prompt, asking.request
     show = Show(key=asking.key, place=prompt.place, reply_to=prompt.reply_to)
-    if asking.verdict:
-        return show.but(body=_outcome(asking), urgency=Urgency.NOTICE, silent=True, trim=True)
+    if asking.verdict:  # as urgent as what follows it, or its buttons would outlast the answer
+        return show.but(body=_outcome(asking), silent=True, trim=True)
     if asking.questionnaire:
         return _question(show, asking.questionnaire, asking, runner)
     labels = LABELS | ({"approve": "✅ Approve Plan"} if isinstance(request, PlanProposed) else {})

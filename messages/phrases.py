@@ -1,5 +1,9 @@
 """Wording that several actors share."""
 
+import re
+
+TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\0")
+
 
 def duration(seconds: float) -> str:
     minutes, seconds = divmod(max(0, int(seconds)), 60)
@@ -33,3 +37,7 @@ def clipped(words: str, limit: int) -> str:
 
 def dotted(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
+
+
+def uncoloured(output: str) -> str:
+    return TERMINAL_CODES.sub("", output)

@@ -1,3 +1,6 @@
+import os
+import signal
+
 import tomlkit
 
 from actors.runner.engines.events import Warned
@@ -85,3 +88,12 @@ def test_an_unattended_plan_is_the_answer_and_is_not_asked_for_again(live, bridg
     run.ask(plan, trigger="cron:nightly", unattended=True)
     assert "Use the database." in run.finish().answer
     assert len(bridge.model.requests) == 1 and "denied plan" in run.text("final")
+
+
+def test_a_terminated_codex_is_not_resumed_but_offers_to_continue(live):
+    run = live("codex", mode="ask")
+    run.ask(bash("echo x > a.txt"))
+    run.card("Approve")
+    os.kill(run.process.spool.engine_pid, signal.SIGTERM)
+    assert run.finish().outcome == "interrupted" and run.card("Continue")
+    assert not run.session.leftovers()

@@ -245,6 +245,12 @@ def test_an_engine_that_leaves_after_a_tool_is_resumed_up_to_the_limit():
     assert not run.session.leftovers() and "rc=0" in run.text("final")
 
 
+def test_an_engines_last_words_lose_their_colours():
+    run = at_work()
+    run.tell(Exited(code=1, stderr="\x1b[31mERROR\x1b[0m no config"))
+    assert "ERROR no config" in run.text("final")
+
+
 @pytest.mark.parametrize(
     ("enabled", "code", "before"),
     [

@@ -13,10 +13,10 @@ from actors.runner.engines.events import (
     TurnEnded,
     Wrote,
 )
+from messages.phrases import uncoloured
 from messages.runs import Image
 
 MAX_LINES, MAX_LINE_LENGTH = 5000, 2000
-TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\0")
 
 
 class Shell(Dialect):
@@ -43,7 +43,7 @@ class Shell(Dialect):
         words, ended, code = line.partition(self.seed)
         if words or not ended:
             cut = "…" if len(words) > MAX_LINE_LENGTH else ""
-            self._output.append(TERMINAL_CODES.sub("", words[:MAX_LINE_LENGTH]) + cut)
+            self._output.append(uncoloured(words[:MAX_LINE_LENGTH]) + cut)
             self._count += 1
             self.emit(Wrote(text=f"{self._output[-1]}\n"))
         if ended:

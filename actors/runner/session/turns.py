@@ -24,7 +24,7 @@ from actors.runner.session.part import Happening, Part
 from actors.runner.session.turn import Began, Ended, Notice, Turn
 from actors.runner.session.wakes import Wakes
 from messages.base import short_id
-from messages.phrases import clipped
+from messages.phrases import clipped, uncoloured
 from messages.runs import Cancel, Outcome, Prompt, SessionClosed, TurnBegan, TurnFinished
 from messages.system import WindDown
 
@@ -127,10 +127,13 @@ class Turns(Part):
     def _exited(self, exited: Exited) -> None:
         session, turn = self.session, self.current
         # What someone may have ended on purpose is not started again.
-        has_left = session.lifetime.is_open and session.dialect.abilities.tells_signals
+        hides_signals = session.launch and not session.dialect.abilities.tells_signals
+        has_left = session.lifetime.is_open and not hides_signals
         can_resume = has_left and session.ref and session.ref.id
         if turn and can_resume and (notice := recovery.after_exit(turn, exited)):
             self._retry(turn, notice)
+        elif hides_signals and exited.code == 0 and not exited.reason:
+            self.end("interrupted", "the engine exited, as it does when it is terminated")
         else:
             self.end(*_ending(exited))
 
@@ -249,4 +252,4 @@ def _ending(exited: Exited) -> tuple[Outcome, str]:
         cause = ", as happens when memory runs out" if ended_by is signal.SIGKILL else ""
         return "interrupted", f"the engine was terminated by {ended_by.name}{cause}"
     words = f"The engine exited without a result (rc={exited.code})."
-    return "error", f"{words}\n{exited.stderr}".strip()
+    return "error", f"{words}\n{uncoloured(exited.stderr)}".strip()

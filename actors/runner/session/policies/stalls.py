@@ -17,7 +17,7 @@ from actors.runner.session.approvals import Asking
 from actors.runner.session.inputs import Tick
 from actors.runner.session.part import Part
 from actors.runner.session.turn import Began, Ended, Notice, Turn
-from messages.phrases import clipped
+from messages.phrases import clipped, uncoloured
 from messages.runs import Cancel
 from messages.screen import Button, Remove, Show, Urgency
 from messages.watch import MUTE_START, PULSE, STALL, Judged, OpenTool, Silent, Warnings
@@ -113,7 +113,7 @@ class Stalls(Part):
             working_since=self._working_since,
             has_started=has_started,
             has_answered=self._has_answered or not options.info.is_agent,
-            stderr="" if has_started else stderr,
+            stderr="" if has_started else uncoloured(stderr),
             waits_for=_awaited(self._latest),
             tool=min(tools, key=lambda tool: tool.kind != "mcp", default=None),
             last_action=clipped(last.action.subject or last.action.tool, 200) if last else "",

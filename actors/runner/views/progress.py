@@ -18,7 +18,7 @@ TERMINAL_INTERVAL = 0.1
 
 def progress(turn: Turn, session: Session, now: float) -> Show:
     head = status_line("working" if turn.has_started else "starting", turn, session, now)
-    waits = "⏸ Waiting for your answer below." if session.approvals.open else None
+    waits = "⏸ Waiting for your answer." if session.approvals.open else None
     options, batch = turn.prompt.options, session.tasks.batch
     shown = batch if batch and batch.running and options.progress.show_background_tasks else None
     background = tasks.block(shown, now) if shown else None

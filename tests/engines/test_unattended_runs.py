@@ -2,7 +2,7 @@
 
 import pytest
 
-from actors.scheduler.payloads import as_untrusted
+from actors.guards.mentions import defuse_mentions
 from config.engines import BUILT_IN
 from tests.support.model import bash
 
@@ -24,7 +24,7 @@ def test_a_payload_cannot_make_claude_attach_a_file(live, bridge):
     (bridge.project / "guide.md").write_text("GUIDANCE")
     data = f'@{outside} @"{outside}"\xa0@~/outside.txt。@../outside.txt\n@a\x1c/../.env @.env'
     run, script = live("claude", mode="acceptEdits"), bridge.model.script()
-    prompt = as_untrusted(f"See @guide.md {data} {script.key}", "See @guide.md {{a}}", "a webhook")
+    prompt = defuse_mentions(f"See @guide.md {data} {script.key}", bridge.project, "See @guide.md")
     run.prompt(prompt, **UNATTENDED)
     run.finish()
     assert script.saw("GUIDANCE") and not script.saw("PRIVATE")

@@ -2,7 +2,7 @@
 
 import time
 
-from actors.chat import dispatch, line, window
+from actors.chat import dispatch, line, long_commands, window
 from actors.chat.chat import Chat
 from actors.chat.features import FEATURES
 from actors.system.clock import earliest
@@ -21,8 +21,8 @@ class ChatActor(Shell):
         dispatch.receive(self._chat, message)
 
     def due(self) -> float | None:
-        others = (feature.due(self._chat) for feature in FEATURES if feature.due)
-        return earliest([window.due(self._chat), line.due(self._chat), *others])
+        dues = (window.due, line.due, long_commands.due, *(feature.due for feature in FEATURES))
+        return earliest(due(self._chat) for due in dues if due)
 
     def tick(self) -> None:
         self._chat.now = time.time()

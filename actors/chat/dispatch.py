@@ -1,8 +1,18 @@
 """What a message or a tap is: a command, an answer to a request, or a prompt."""
 
 import re
+from itertools import chain
 
-from actors.chat import directives, line, listening, routing, runs, untether_state, window
+from actors.chat import (
+    directives,
+    line,
+    listening,
+    long_commands,
+    routing,
+    runs,
+    untether_state,
+    window,
+)
 from actors.chat.admins import AdminUnknownError, is_admin
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Command, RefusalError
@@ -19,13 +29,14 @@ STALE_SECONDS = 15 * 60
 def receive(chat: Chat, message: Message) -> None:
     if isinstance(message, ToChat):
         untether_state.import_once(chat, message.place)
-    _take(chat, message)
+    for whole in long_commands.gather(chat, message) if isinstance(message, Said) else [message]:
+        _take(chat, whole)
     move_up(chat)
 
 
 def move_up(chat: Chat) -> None:
-    """Hear those who have waited in line long enough."""
-    for said in line.take_due(chat):
+    """Hear what has waited long enough, in line or for the rest of itself."""
+    for said in chain(line.take_due(chat), long_commands.take_due(chat)):
         _take(chat, said)
 
 

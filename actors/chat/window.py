@@ -36,7 +36,7 @@ def add(chat: Chat, said: Said, prompt: Prompt, *, has_own_mode: bool = False) -
         is_wordless=prompt.text == routing.GO_ON and routing.GO_ON not in said.text,
     )
     _extend(chat, said, draft, prompt.text)
-    if _seconds(chat, said) and not replies.run_replied_to(chat, said):
+    if seconds(chat, said) and not replies.run_replied_to(chat, said):
         warm_up(chat, prompt)
     else:
         close(chat, said)
@@ -71,8 +71,16 @@ def close(chat: Chat, given: Input) -> None:
 def catch_up(chat: Chat, said: Said) -> None:
     """Messages that waited for the bridge arrive together, though they were not sent together."""
     draft = chat.drafts.get(said.speaker)
-    if draft and said.sent_at - draft.last_sent_at > _seconds(chat, said) + CLOCK_SLACK:
+    if draft and not is_in_time(chat, said, draft.last_sent_at):
         close(chat, said)
+
+
+def is_in_time(chat: Chat, said: Said, last_sent_at: float) -> bool:
+    return said.sent_at - last_sent_at <= seconds(chat, said) + CLOCK_SLACK
+
+
+def seconds(chat: Chat, said: Said) -> float:
+    return 0 if said.place.client else chat.config.telegram.forward_coalesce_s
 
 
 def drop(chat: Chat, wanted: Callable[[Prompt], bool]) -> list[Draft]:
@@ -100,7 +108,7 @@ def _extend(chat: Chat, said: Said, draft: Draft, words: str) -> None:
         prompt=draft.prompt.but(reply_to=said.message_id) if follows else draft.prompt,
         fragments=(*draft.fragments, Fragment(message_id=said.message_id, text=words)),
         last_sent_at=said.sent_at,
-        closes_at=chat.now + _seconds(chat, said),
+        closes_at=chat.now + seconds(chat, said),
     )
 
 
@@ -108,10 +116,6 @@ def _send(chat: Chat, draft: Draft) -> None:
     chat.announce(draft)
     pieces = [*(fragment.text for fragment in draft.fragments), draft.prompt.text]
     runs.send(chat, draft.prompt.but(text="\n\n".join(filter(None, pieces))))
-
-
-def _seconds(chat: Chat, said: Said) -> float:
-    return 0 if said.place.client else chat.config.telegram.forward_coalesce_s
 
 
 def _continues(draft: Draft, said: Said, prompt: Prompt) -> bool:

@@ -88,6 +88,7 @@ class PlainChat(Recorder):
 
     def wait(self, seconds):
         self.chat.now += seconds
+        dispatch.move_up(self.chat)
         window.close_due(self.chat)
         for feature in FEATURES:
             if feature.tick:

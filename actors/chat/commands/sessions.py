@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from actors.chat import conversations, directives, replies, routing, runs, window
+from actors.chat import conversations, directives, long_commands, replies, routing, runs, window
 from actors.chat.chat import Chat
 from actors.chat.choices import FOLLOW_UP, Here
 from actors.chat.feature import Clearing, Command, Feature, RefusalError, Tap, always
@@ -72,6 +72,8 @@ def new(chat: Chat, said: Said, arguments: str) -> str:
 def shell(chat: Chat, said: Said, command: str) -> None:
     if not command:
         raise RefusalError("usage: /shell <command>, such as /shell git status")
+    if long_commands.was_cut(said):  # nobody knows what stood at the cut, and a guess could do harm
+        raise RefusalError("Not run: that command is longer than one message. Send it as a script.")
     prompt = routing.compose(chat, said.but(text=""), engine="shell")
     runs.start(chat, prompt.but(text=directives.as_typed(command)))
 

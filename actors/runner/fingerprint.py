@@ -1,10 +1,10 @@
 """Tells whether an engine that was started earlier would start the same way now."""
 
-import glob
 import os
 import shutil
 from contextlib import suppress
 
+from actors.system import environment
 from messages.base import Frozen, short_id
 from messages.runs import Options
 
@@ -14,13 +14,15 @@ class Fingerprint(Frozen):
 
     @classmethod
     def of(cls, options: Options) -> "Fingerprint":
-        """Of the program, and the files that it reads only when it starts."""
+        """Of the program, and the files that it reads only as it starts, here or further up."""
         engine, facts = options.info, []
         names = [shutil.which(engine.program) or ""]
-        for pattern in map(os.path.expanduser, engine.startup_files):
-            names += sorted(glob.glob(pattern, root_dir=options.folder, recursive=True))
-        for name in names:
+        names += map(str, environment.files(engine.startup_files, options.folder))
+        relative = [each for each in engine.startup_files if not each.startswith(("~", "$"))]
+        for folder in options.folder.parents:
+            names += map(str, environment.files(relative, folder))
+        for name in sorted(set(names)):
             with suppress(OSError):
-                found = (options.folder / name).stat()
+                found = os.stat(name)
                 facts.append((name, found.st_mtime_ns, found.st_size))
         return cls(digest=short_id(facts))

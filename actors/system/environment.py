@@ -66,8 +66,14 @@ def own_variables(engine: Engine, folder: Path) -> set[str]:
 
 
 def own_configs(engine: Engine, folder: Path) -> Iterator[str]:
-    for pattern in engine.own_configs:
-        for name in glob.glob(os.path.expanduser(os.path.expandvars(pattern)), root_dir=folder):
-            with suppress(OSError):  # the engine will say so itself
-                if (folder / name).is_file():
-                    yield (folder / name).read_text(encoding="utf-8", errors="replace")
+    for path in files(engine.own_configs, folder):
+        with suppress(OSError):  # the engine will say so itself
+            if path.is_file():
+                yield path.read_text(encoding="utf-8", errors="replace")
+
+
+def files(patterns: Collection[str], folder: Path) -> Iterator[Path]:
+    """A pattern is within `folder`, unless it starts with `~` or a variable."""
+    for pattern in patterns:
+        expanded = os.path.expanduser(os.path.expandvars(pattern))
+        yield from (folder / name for name in glob.glob(expanded, root_dir=folder, recursive=True))

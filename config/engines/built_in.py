@@ -95,6 +95,7 @@ PROVIDER_VARIABLES = (
     *("HF_TOKEN", "COPILOT_GITHUB_TOKEN", "CLOUDFLARE_GATEWAY_ID"),
 )
 SHARED_SKILLS = (".agents/skills/*/SKILL.md", "~/.agents/skills/*/SKILL.md")
+OPENCODE_HOMES = ("~/.config/opencode", "$XDG_CONFIG_HOME/opencode", "$OPENCODE_CONFIG_DIR")
 OPENCODE = Engine(
     name="opencode",
     title="OpenCode",
@@ -118,10 +119,12 @@ OPENCODE = Engine(
     refused_major=2,
     starts_slowly=True,
     startup_files=(
-        *("opencode.json*", "~/.config/opencode/config.json", "~/.local/share/opencode/auth.json"),
+        *("opencode.json*", "$OPENCODE_CONFIG"),
+        *(f"{folder}/opencode/config.json" for folder in ("~/.config", "$XDG_CONFIG_HOME")),
+        *(f"{folder}/opencode/auth.json" for folder in ("~/.local/share", "$XDG_DATA_HOME")),
         *(
             f"{folder}/{files}"
-            for folder in (".opencode", "~/.config/opencode")
+            for folder in (".opencode", *OPENCODE_HOMES)
             for files in (
                 *("opencode.json*", "agent*/**/*.md", "mode*/*.md", "command*/**/*.md"),
                 *("skill*/**/SKILL.md", "plugin*/*", "tool*/*"),
@@ -131,6 +134,7 @@ OPENCODE = Engine(
     ),
     can_fork=True,
 )
+PI_HOMES = ("~/.pi/agent", "$PI_CODING_AGENT_DIR")
 PI = Engine(
     name="pi",
     title="Pi",
@@ -148,17 +152,20 @@ PI = Engine(
         ("--mode", "--print", "--continue", "--resume", "--session", "--fork", "--no-session"), ""
     ),
     variables=("PI_*", *PROVIDER_VARIABLES),
-    own_configs=("~/.pi/agent/[am]*.json", "$PI_CODING_AGENT_DIR/[am]*.json"),  # auth and models
+    own_configs=tuple(f"{folder}/[am]*.json" for folder in PI_HOMES),  # auth and models
     names_variables=r':\s*"\$?([A-Z][A-Z0-9_]+)"',
     tested_version="0.73.1",
     starts_slowly=True,
     startup_files=(
         *("AGENTS.md", "CLAUDE.md", ".pi/settings.json", ".pi/*SYSTEM.md"),
-        *(f"~/.pi/agent/{name}.json" for name in ("settings", "models", "auth")),
-        "~/.pi/agent/*.md",
         *(
             f"{folder}/{files}"
-            for folder in (".pi", "~/.pi/agent")
+            for folder in PI_HOMES
+            for files in ("settings.json", "models.json", "auth.json", "*.md")
+        ),
+        *(
+            f"{folder}/{files}"
+            for folder in (".pi", *PI_HOMES)
             for files in ("extensions/*", "extensions/*/*", "prompts/*.md", "skills/*/SKILL.md")
         ),
         *SHARED_SKILLS,

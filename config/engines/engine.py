@@ -75,7 +75,7 @@ class Engine:
     tested_version: str = ""
     refused_major: int | None = None  # the first major version that cannot be used
     starts_slowly: bool = False  # slower than the merge window, so a spare is kept
-    startup_files: tuple[str, ...] = ()  # read only as it starts; in the run's folder, or under `~`
+    startup_files: tuple[str, ...] = ()  # globs of what it reads only as it starts
     sessions: SessionStore | None = None  # what /sessions and /continue read
     quota_url: str = ""  # where a subscription's quota can be asked for
     has_quota: bool = False  # a subscription whose usage the footer can show

@@ -77,3 +77,27 @@ def test_an_edit_to_what_a_spare_has_loaded_is_noticed(name, path, tmp_path, mon
     before = Fingerprint.of(options)
     save(tmp_path / path, "after the edit")
     assert Fingerprint.of(options) != before
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "path"),
+    [
+        ("pi", None, "AGENTS.md"),
+        ("gemini", None, "GEMINI.md"),
+        ("opencode", None, "opencode.jsonc"),
+        ("opencode", "XDG_CONFIG_HOME", "elsewhere/opencode/opencode.json"),
+        ("opencode", "XDG_DATA_HOME", "elsewhere/opencode/auth.json"),
+        ("opencode", "OPENCODE_CONFIG_DIR", "elsewhere/agents/review.md"),
+        ("pi", "PI_CODING_AGENT_DIR", "elsewhere/models.json"),
+    ],
+)
+def test_a_spare_is_stale_after_a_change_outside_its_folder(
+    name, variable, path, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    if variable:
+        monkeypatch.setenv(variable, str(tmp_path / "elsewhere"))
+    options = Options(engine=name, folder=tmp_path / "packages" / "app")
+    before = Fingerprint.of(options)
+    save(tmp_path / path, "new")
+    assert Fingerprint.of(options) != before

@@ -75,8 +75,8 @@ class Runner(Shell):
                 self._step(message if message.end_engines else Release(runner=self.name))
                 if message.end_engines and not self._session.launch:
                     self._begin_again(reap=self._reap)  # or the next start would find it stopped
-            case ConfigChanged():
-                pass  # each prompt carries its own settings
+            case ConfigChanged():  # each prompt carries its own settings
+                self._presenter.hide(self.config.secrets())
             case Chosen():
                 self._step(self._as_before_a_move(message))
             case _:

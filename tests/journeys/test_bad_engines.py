@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import stand_in
+from tests.support.bridge import telegram
 
 
 @pytest.fixture
@@ -50,3 +51,14 @@ def test_nonsense_is_skipped_and_an_unknown_request_is_refused(bridge):
     request = "emit(type='control_request', request_id='x', request={'subtype': 'novel'})"
     bridge.tg.say(f"{noise}; {request}; answer = sys.stdin.readline() + '\\ud83d'")
     assert "cannot handle this request" in bridge.see("done · ").text
+
+
+def test_a_secret_that_the_config_gains_during_a_run_is_masked_in_its_error(bridge):
+    complaint = "print('refused', 'plum' + 'cake-and-tea', file=sys.stderr); sys.exit(3)"
+    bridge.tg.say(f"os.system({bridge.gate.command!r}); {complaint}")
+    bridge.until(bridge.gate.pids)
+    bridge.configure(telegram(voice_transcription_api_key="plumcake-and-tea"))
+    bridge.see("Hot-reloaded")
+    bridge.gate.open()
+    (error,) = bridge.see("error · ").marked("pre")
+    assert "refused" in error and "plumcake" not in error

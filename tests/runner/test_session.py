@@ -352,3 +352,14 @@ def test_what_was_said_before_a_tool_call_is_the_answer_if_nothing_follows():
     said = {"type": "assistant", "message": {"content": [{"type": "text", "text": "It is 42."}]}}
     run.read(said, call("TodoWrite"), result(run, ""))
     assert run.shown("final").head.startswith("done") and "It is 42." in run.text("final")
+
+
+def test_progress_goes_on_after_the_clock_is_set_back():
+    run = PlainSession()
+    run.prompt()
+    run.read(INIT)
+    run.wait(5)
+    run.session.now -= 3600
+    run.read(call("Bash", command="make test"))
+    run.wait(2)
+    assert "make test" in run.text("progress")

@@ -34,6 +34,10 @@ class Presenter:
         self._status_painted_at = 0.0
         self._witnessed = ""  # the latest prompted turn that began under this runner
 
+    def hide(self, secrets: Collection[str]) -> None:
+        """Beside the earlier ones, which the engine may still hold."""
+        self._session.rows.secrets = {*self._session.rows.secrets, *secrets}
+
     def forget(self) -> None:
         """What was only signalled may have been lost."""
         self._painter, self._runs = None, None
@@ -83,7 +87,7 @@ class Presenter:
         session, turn = self._session, self._session.turns.current
         if turn is not (self._painter and self._painter.turn):
             self._painter = Painter.of(turn) if turn else None
-        if self._painter and self._painter.due(session) <= now:
+        if self._painter and self._painter.is_due(session, now):
             yield self._painter.paint(session, now)
         if (batch := session.tasks.batch) and (due := self._status_due()) and due <= now:
             self._status_painted_at = now

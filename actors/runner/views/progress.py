@@ -73,6 +73,10 @@ class Painter:
         pause = TERMINAL_INTERVAL if turn.prompt.place.client else settings.min_render_interval
         return self.painted_at + pause
 
+    def is_due(self, session: Session, now: float) -> bool:
+        """Also once the clock has been set back, or the message would freeze for that long."""
+        return not self.painted_at <= now < self.due(session)
+
     def paint(self, session: Session, now: float) -> Show:
         self.painted_at, self.version = now, self._version(session)
         self.has_shown_words |= self.turn.first_wrote_at is not None

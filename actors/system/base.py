@@ -47,4 +47,8 @@ def connect(folder: Path, lifeline: int | None = None) -> tuple[UnixTransport, A
         capabilities[LIFELINE] = lifeline
     base = UnixSystemBase(SimpleNamespace(capabilities=capabilities))
     system = ActorSystem(base, capabilities, transientUnique=True)
-    return base.transport, system.createActor(SUPERVISOR_CLASS, globalName="supervisor")
+    try:
+        return base.transport, system.createActor(SUPERVISOR_CLASS, globalName="supervisor")
+    except ConnectionResetError:
+        base.transport.close()
+        raise NotRunningError from None

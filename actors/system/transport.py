@@ -46,6 +46,7 @@ class UnixTransport:
         is_admin = endpoint is not None and endpoint.addrInst is None
         self._folder: str = endpoint.folder if endpoint else capabilities[FOLDER]
         self._parent = endpoint.parent if endpoint and not is_admin else None
+        self._awaited: str | None = None  # whose end is an error
         self._listener = Listener(self._folder, ADMIN if is_admin else None)
         self.myAddress = ActorAddress(UnixAddress(self._listener.path))
         self._woken, self._waker = socket.socketpair()
@@ -79,7 +80,10 @@ class UnixTransport:
     _updateStatusResponse = _not_needed
 
     def external_transport_clone(self) -> "UnixTransport":
-        return UnixTransport(None, {FOLDER: self._folder})
+        """Thespian asks the admin for an actor on it, and would wait 50 s for a dead one."""
+        clone = UnixTransport(None, {FOLDER: self._folder})
+        clone._awaited = os.path.join(self._folder, ADMIN)
+        return clone
 
     def prepEndpoint(self, address: ActorAddress, capabilities: dict[str, Any]) -> Endpoint:
         details: Any = address.addressDetails
@@ -239,6 +243,8 @@ class UnixTransport:
             self._close(stream)
             # Not DeadTarget: Thespian would keep each such address and mail for good.
             self._finished.extend((intent, Status.Sent) for _, intent in stream.unsent)
+        if path == self._awaited:
+            raise ConnectionResetError(path)
         if path == self._parent:
             self._parent = None
             self.post(ActorExitRequest())

@@ -4,13 +4,16 @@ import signal
 import sqlite3
 import stat
 import time
+from contextlib import suppress
 
 import psutil
 import pytest
 
+from actors.system.base import NotRunningError
 from actors.system.client import Client
 from config.paths import Paths
-from messages.base import Work
+from messages.base import Place, Work
+from messages.system import AskStatus, Restart, Status
 from tests.support import stand_in
 from tests.support.bridge import (
     ASKING,
@@ -223,6 +226,28 @@ def test_a_restart_leaves_no_zombie(bare_bridge):
     bridge.start()
     assert bridge.cli("restart").returncode == 0
     bridge.until(lambda: not psutil.Process(bridge.process.pid).children(), timeout=10)
+
+
+def test_a_command_that_comes_in_the_first_instant_is_answered(bare_bridge):
+    bridge = bare_bridge
+    stand_in.install(bridge)
+    bridge.start()
+    folder = Paths.beside(bridge.config_path).sockets
+    for _ in range(5):
+        with Client(folder) as client, pytest.raises(NotRunningError):
+            client.post(Restart(place=Place(client=client.name)))
+            client.receive(30)
+        with first_client(folder) as client:
+            client.post(AskStatus())
+            assert client.expect(Status, 30).actors
+
+
+def first_client(folder):
+    deadline = time.monotonic() + 60
+    while True:
+        with suppress(NotRunningError, OSError):
+            return Client(folder)
+        assert time.monotonic() < deadline
 
 
 def test_a_clock_that_is_set_back_delays_no_answer(bare_bridge):

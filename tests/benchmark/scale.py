@@ -45,6 +45,16 @@ def until_shown(bridge, text, wanted=lambda m: not is_progress(m) and m.text[:1]
     return time.time() - sent.at
 
 
+def until_redrawn(bridge, command):
+    """Seconds from a tap on the first button of the command's page until that page changes."""
+    page = bridge.reply_to(command)
+    time.sleep(PAUSE)
+    before, began = page.text, time.time()
+    bridge.tg.tap(page, next(iter(page.buttons)))
+    bridge.see(lambda m: m.id == page.id and m.text != before)
+    return time.time() - began
+
+
 def timed(action, *arguments):
     began = time.time()
     result = action(*arguments)
@@ -178,6 +188,7 @@ def queue(bridge, size):
     bridge.until(lambda: len(bridge.status()["runs"]) == size)
     for command in ("/ping", "/help", "/status", "/config", "/health"):
         yield command, until_shown(bridge, command)
+    yield "A button of /config", until_redrawn(bridge, "/config")
     for command in ("status", "runs"):
         yield f"untether {command}", timed(bridge.cli, command)
 

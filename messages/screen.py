@@ -7,6 +7,8 @@ from typing import Literal
 from messages.base import OUTBOX, AnyMessage, Frozen, Message, Place, Signal, ToChat
 from messages.content import Content
 
+MAX_LENGTH = 4096  # of a Telegram message, in UTF-16 units
+
 
 class Urgency(IntEnum):
     ANSWER = 0  # someone is waiting for it: answers, approvals, replies to commands

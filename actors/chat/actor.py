@@ -2,10 +2,9 @@
 
 import time
 
-from actors.chat import dispatch, line, long_commands, window
+from actors.chat import dispatch
 from actors.chat.chat import Chat
 from actors.chat.features import FEATURES
-from actors.system.clock import earliest
 from actors.system.shell import Shell
 from messages.base import Message
 
@@ -21,13 +20,8 @@ class ChatActor(Shell):
         dispatch.receive(self._chat, message)
 
     def due(self) -> float | None:
-        dues = (window.due, line.due, long_commands.due, *(feature.due for feature in FEATURES))
-        return earliest(due(self._chat) for due in dues if due)
+        return dispatch.due(self._chat)
 
     def tick(self) -> None:
         self._chat.now = time.time()
-        dispatch.move_up(self._chat)
-        window.close_due(self._chat)
-        for feature in FEATURES:
-            if feature.tick:
-                feature.tick(self._chat)
+        dispatch.tick(self._chat)

@@ -17,6 +17,7 @@ from actors.chat.admins import AdminUnknownError, is_admin
 from actors.chat.chat import Chat
 from actors.chat.feature import EXPIRED, Command, RefusalError
 from actors.chat.state import Offer
+from actors.system.clock import earliest
 from messages.base import Message, ToChat
 from messages.incoming import Said, Tapped
 from messages.phrases import counted, duration
@@ -32,6 +33,19 @@ def receive(chat: Chat, message: Message) -> None:
     for whole in long_commands.gather(chat, message) if isinstance(message, Said) else [message]:
         _take(chat, whole)
     move_up(chat)
+
+
+def due(chat: Chat) -> float | None:
+    dues = (window.due, line.due, long_commands.due, *(each.due for each in chat.features))
+    return earliest(each(chat) for each in dues if each)
+
+
+def tick(chat: Chat) -> None:
+    move_up(chat)
+    window.close_due(chat)
+    for feature in chat.features:
+        if feature.tick:
+            feature.tick(chat)
 
 
 def move_up(chat: Chat) -> None:

@@ -10,8 +10,7 @@ from actors.chat.chat import Chat
 from actors.system.clock import earliest
 from messages.base import Frozen
 from messages.incoming import Said
-
-MESSAGE_LENGTH = 4096
+from messages.screen import MAX_LENGTH
 
 
 class Unfinished(Frozen):
@@ -25,21 +24,18 @@ def gather(chat: Chat, said: Said) -> Iterator[Said]:
         yield said
         return
     earlier = _unfinished(chat).pop(said.speaker, None)
-    if earlier and (whole := _joined(chat, earlier.said, said)):
-        is_command = True
-    else:
-        if earlier:
-            yield earlier.said
-        whole, is_command = said, bool(chat.command_in(said))
-    seconds = window.seconds(chat, said)
-    if is_command and seconds and len(said.text) >= window.CUT_LENGTH:
+    joined = _joined(chat, earlier.said, said) if earlier else None
+    if earlier and not joined:
+        yield earlier.said
+    whole, seconds = joined or said, window.seconds(chat, said)
+    if seconds and len(said.text) >= window.CUT_LENGTH and chat.command_in(whole):
         _unfinished(chat)[said.speaker] = Unfinished(said=whole, until=chat.now + seconds)
     else:
         yield whole
 
 
 def was_cut(said: Said) -> bool:
-    return not said.place.client and len(said.text.encode("utf-16-le")) > 2 * MESSAGE_LENGTH
+    return not said.place.client and len(said.text.encode("utf-16-le")) > 2 * MAX_LENGTH
 
 
 def due(chat: Chat) -> float | None:

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from actors.outbox import markdown
-from actors.outbox.split import MAX_ENTITIES, MAX_LENGTH, Entity, Formatted, as_units, split
+from actors.outbox.split import MAX_ENTITIES, Entity, Formatted, as_units, split
 from messages.base import short_id
 from messages.content import Content, Span, plain
-from messages.screen import Attachment, Keyboard, Show
+from messages.screen import MAX_LENGTH, Attachment, Keyboard, Show
 
 MAX_PARTS = 10  # past these, the whole text follows as a file
 MAX_SHRINKAGE = 4  # how many times longer than what shows its source is taken to be, at most

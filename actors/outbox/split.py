@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-MAX_LENGTH = 4096
 MAX_ENTITIES = 100  # Telegram silently drops the rest
 MAX_LINK_BYTES = 8000  # it refuses a message with about 9.5 kB of addresses
 ASTRAL = re.compile("[\U00010000-\U0010ffff]")

@@ -78,7 +78,7 @@ class Runner(Shell):
             case ConfigChanged():  # each prompt carries its own settings
                 self._presenter.hide(self.config.secrets())
             case Chosen():
-                self._step(self._as_before_a_move(message))
+                self._step(self._session.approvals.as_before_a_move(message, self.config))
             case _:
                 if isinstance(message, Warm | Prompt):
                     self._check_spare(message)
@@ -153,14 +153,6 @@ class Runner(Shell):
     def _known(self) -> SessionRef | None:
         """A session that has had no turn cannot be resumed, even if it has an id."""
         return self._session.ref if self._session.turns.count else self._journal.opening.known
-
-    def _as_before_a_move(self, chosen: Chosen) -> Chosen:
-        """A request is answered only in its own chat, which may have become a supergroup since."""
-        asking, given = self._session.approvals.open.get(chosen.subject), chosen.input
-        old_id = asking.prompt.place.chat_id if asking else 0
-        if self.config.moved_chats.get(old_id) != given.place.chat_id:
-            return chosen
-        return chosen.but(input=given.but(place=given.place.but(chat_id=old_id)))
 
     def _check_spare(self, message: Warm | Prompt) -> None:
         prints = self.store.table("fingerprint", Fingerprint)

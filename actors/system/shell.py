@@ -62,6 +62,7 @@ class Shell(Actor):
         self.resources.callback(self._selector.close)
         self._alarms: set[float] = set()  # by the monotonic clock, like Thespian's timers
         self._store_retry: float | None = None
+        self._early: list[tuple[Mail, ActorAddress]] = []  # a command can outrun the Boot
         self._crashes = Crashes()
         self._cause = ""
         self._handled = 0
@@ -141,8 +142,13 @@ class Shell(Actor):
         try:
             if isinstance(message, Boot):
                 self._boot(message, sender)
+                while self._early:
+                    self._finish_turn()
+                    self._turn(*self._early.pop(0))
             elif hasattr(self, "store"):
                 self._turn(message, sender)
+            elif isinstance(message, Mail):
+                self._early.append((message, sender))
             if hasattr(self, "store"):
                 self._finish_turn()
         except Exception as error:  # noqa: BLE001 - Thespian would run the handler a second time

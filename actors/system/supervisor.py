@@ -41,19 +41,6 @@ HOST_CLASS = "actors.system.host.Host"
 
 
 class Supervisor(Shell):
-    def __init__(self) -> None:
-        super().__init__()
-        self._early: list[tuple[Mail, ActorAddress]] = []
-
-    def survives(self, message: object, sender: ActorAddress) -> bool:
-        """A command can find us before the launcher's Boot has, so its mail waits for that."""
-        if isinstance(message, Mail) and not hasattr(self, "store"):
-            self._early.append((message, sender))
-            return True
-        turns = [(message, sender), *(self._early if isinstance(message, Boot) else ())]
-        take_turn = super().survives
-        return all(take_turn(*turn) for turn in turns)
-
     def started(self) -> None:
         self._clients = {LAUNCHER: self._supervisor}
         self._children = Roster()

@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
-from actors.chat import dispatch, window
+from actors.chat import dispatch
 from actors.chat.chat import Chat
 from actors.chat.features import FEATURES
 from actors.runner.session.inputs import Tick
@@ -88,11 +88,7 @@ class PlainChat(Recorder):
 
     def wait(self, seconds):
         self.chat.now += seconds
-        dispatch.move_up(self.chat)
-        window.close_due(self.chat)
-        for feature in FEATURES:
-            if feature.tick:
-                feature.tick(self.chat)
+        dispatch.tick(self.chat)
 
     def prompt(self, text, **fields):
         """Say it, let the merge window close, and return the prompt."""

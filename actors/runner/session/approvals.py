@@ -17,6 +17,8 @@ from actors.runner.session.inputs import Exited
 from actors.runner.session.part import Happening, Part
 from actors.runner.session.questions import Questionnaire
 from actors.runner.session.turn import Ended
+from config.settings import Config
+from config.targets import current_id
 from messages.base import short_id
 from messages.incoming import Said, Tapped
 from messages.runs import Chosen, NotAnAnswer, Prompt, TextAwaited
@@ -95,6 +97,17 @@ class Approvals(Part):
 
     def holds_open(self) -> bool:
         return bool(self.open)
+
+    def as_before_a_move(self, chosen: Chosen, config: Config) -> Chosen:
+        """A request is answered only in its own chat, which may have become a supergroup since.
+
+        It is applied before the journal, since a replay must not depend on the config.
+        """
+        asking, given = self.open.get(chosen.subject), chosen.input
+        if not asking or current_id(config, asking.prompt.place.chat_id) != given.place.chat_id:
+            return chosen
+        place = given.place.but(chat_id=asking.prompt.place.chat_id)
+        return chosen.but(input=given.but(place=place))
 
     def on(self, news: object) -> None:
         match news:
